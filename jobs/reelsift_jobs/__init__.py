@@ -1,0 +1,1 @@
+"""The mrjob programs: one per shape of data flow."""

@@ -1,0 +1,1 @@
+"""Search large video collections with MapReduce."""

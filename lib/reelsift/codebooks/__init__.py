@@ -1,0 +1,1 @@
+"""Visual vocabularies and how they are learned."""

@@ -1,0 +1,1 @@
+"""From descriptors to words, compact codes and histograms."""

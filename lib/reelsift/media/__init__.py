@@ -1,0 +1,1 @@
+"""Decoding, sampling, shot boundaries and query pictures."""

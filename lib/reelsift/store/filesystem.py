@@ -1,0 +1,80 @@
+"""The small interface that local disk, HDFS and S3 share.
+
+A location is an absolute local path or a URI. Its path is literal text, never percent-encoded.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from importlib import import_module
+from typing import BinaryIO, NamedTuple
+
+from reelsift.errors import InputError
+
+# Imported on first use, so that a local command never pays for a remote client.
+BACKENDS = {"": "local"}
+
+
+class Entry(NamedTuple):
+    uri: str
+    size: int
+    modified_ms: int
+    is_folder: bool = False
+
+
+class FileSystem(ABC):
+    """Files are written once and never changed. Failures are OSErrors that name the location."""
+
+    @abstractmethod
+    def stat(self, uri: str) -> Entry | None:
+        """The file or folder at `uri`, or None."""
+
+    @abstractmethod
+    def walk(self, uri: str) -> Iterator[Entry]:
+        """Every file below a folder, in no set order; nothing if the folder is missing.
+
+        Files and folders whose names start with a dot are passed over.
+        """
+
+    @abstractmethod
+    def open(self, uri: str) -> BinaryIO:
+        """A seekable reader. Remote ones fetch just the range that each read asks for."""
+
+    @abstractmethod
+    def create(self, uri: str, content: BinaryIO) -> None:
+        """Store all of a seekable stream durably, making folders as needed.
+
+        The file appears whole or not at all. Of several writers one wins, and the others get
+        FileExistsError.
+        """
+
+    @abstractmethod
+    def delete(self, uri: str) -> None:
+        """Remove a file, or a folder with all that it holds, if it exists."""
+
+    def read(self, uri: str) -> bytes:
+        with self.open(uri) as file:
+            return file.read()
+
+
+def scheme_of(uri: str) -> str:
+    scheme, found, _ = uri.partition("://")
+    return scheme.lower() if found and scheme.isalnum() else ""
+
+
+def canonical(location: str | os.PathLike[str]) -> str:
+    """One spelling for a location, valid from any working folder."""
+    text = os.fspath(location)
+    if scheme_of(text) == "file":
+        text = text[len("file://") :]
+    if scheme := scheme_of(text):
+        return scheme + text[len(scheme) :].rstrip("/")
+    return os.path.abspath(os.path.expanduser(text))
+
+
+def filesystem_for(uri: str) -> FileSystem:
+    scheme = scheme_of(uri)
+    if scheme not in BACKENDS:
+        known = ", ".join(f"{name}://" for name in BACKENDS if name)
+        raise InputError(f"{uri}: unknown kind of location; use a local path or one of {known}")
+    return import_module(f"reelsift.store.{BACKENDS[scheme]}").connect(uri)

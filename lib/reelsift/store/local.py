@@ -1,0 +1,67 @@
+"""Local disk, or a network mount that has hard links."""
+
+import os
+import shutil
+import stat
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from reelsift.store.filesystem import Entry, FileSystem
+
+
+class LocalDisk(FileSystem):
+    def stat(self, uri: str) -> Entry | None:
+        try:
+            found = os.stat(uri)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        return Entry(uri, found.st_size, found.st_mtime_ns // 10**6, stat.S_ISDIR(found.st_mode))
+
+    def walk(self, uri: str) -> Iterator[Entry]:
+        # Links are followed, since archives are often assembled from them, but no folder twice.
+        folders, seen = [uri] if os.path.isdir(uri) else [], set()
+        while folders:
+            folder = folders.pop()
+            if (real := os.path.realpath(folder)) in seen:
+                continue
+            seen.add(real)
+            for child in sorted(os.scandir(folder), key=lambda child: child.name, reverse=True):
+                if child.name.startswith("."):
+                    continue
+                if child.is_dir():
+                    folders.append(child.path)
+                elif child.is_file() and (entry := self.stat(child.path)):
+                    yield entry
+
+    def open(self, uri: str) -> BinaryIO:
+        return open(uri, "rb")
+
+    def create(self, uri: str, content: BinaryIO) -> None:
+        folder = Path(uri).parent
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f".{uuid.uuid4().hex}"
+        try:
+            with draft.open("xb") as file:
+                shutil.copyfileobj(content, file, 1 << 20)
+                file.flush()
+                os.fsync(file.fileno())
+            os.link(draft, uri)  # Unlike a rename, this fails if the name is taken.
+        finally:
+            draft.unlink(missing_ok=True)
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+    def delete(self, uri: str) -> None:
+        if os.path.isdir(uri):
+            shutil.rmtree(uri)
+        else:
+            Path(uri).unlink(missing_ok=True)
+
+
+def connect(uri: str) -> FileSystem:
+    return LocalDisk()

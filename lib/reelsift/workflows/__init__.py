@@ -1,0 +1,1 @@
+"""Which jobs to run, in what order, and what their tasks do."""

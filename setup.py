@@ -1,0 +1,52 @@
+"""Packaging: lib/, jobs/ and conf/ install as reelsift, reelsift_jobs and reelsift_conf."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="reelsift",
+    version="0.1.0",
+    description="MapReduce search over large video collections",
+    long_description=Path("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    python_requires=">=3.11",
+    packages=[*find_packages("lib"), "reelsift_jobs", "reelsift_conf"],
+    package_dir={
+        "reelsift": "lib/reelsift",
+        "reelsift_jobs": "jobs/reelsift_jobs",
+        "reelsift_conf": "conf",
+    },
+    package_data={
+        "reelsift": ["py.typed", "cli/*.html"],
+        "reelsift_conf": ["presets/*.toml", "*.conf"],
+    },
+    install_requires=[
+        "av>=18",
+        "click>=8.2",
+        "hdfs>=2.7",
+        "jinja2>=3.1",
+        "mrjob==0.7.4",
+        "msgspec>=0.19",
+        "numba>=0.62",
+        "numpy>=2",
+        "opencv-python-headless>=4.12",
+        "pillow>=11",
+        "pyarrow>=21",
+        "scikit-learn>=1.6",
+        "scipy>=1.14",
+        "tenacity>=9",
+        "tqdm>=4.67",
+        # mrjob imports distutils and pipes, which left the standard library.
+        "setuptools; python_version >= '3.12'",
+        "standard-pipes; python_version >= '3.13'",
+    ],
+    extras_require={
+        "emr": ["boto3>=1.36"],
+        "spark": ["pyspark>=4"],
+        "dev": ["boto3>=1.36", "import-linter", "moto[server]", "mypy", "pytest", "ruff"],
+        "bench": ["faiss-cpu"],
+    },
+    entry_points={"console_scripts": ["reelsift = reelsift.cli.main:main"]},
+)
