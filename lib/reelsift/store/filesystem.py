@@ -5,14 +5,15 @@ A location is an absolute local path or a URI. Its path is literal text, never p
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
+from types import ModuleType
 from typing import BinaryIO, NamedTuple
 
 from reelsift.errors import InputError
 
 # Imported on first use, so that a local command never pays for a remote client.
-BACKENDS = {"": "local"}
+BACKENDS = {"": "local", "hdfs": "hdfs", "webhdfs": "hdfs", "swebhdfs": "hdfs", "s3": "s3"}
 
 
 class Entry(NamedTuple):
@@ -68,13 +69,28 @@ def canonical(location: str | os.PathLike[str]) -> str:
     if scheme_of(text) == "file":
         text = text[len("file://") :]
     if scheme := scheme_of(text):
-        return scheme + text[len(scheme) :].rstrip("/")
+        return f"{scheme}://{text.partition('://')[2].rstrip('/')}"
     return os.path.abspath(os.path.expanduser(text))
 
 
 def filesystem_for(uri: str) -> FileSystem:
+    return _backend(uri).connect(uri)
+
+
+def task_environment(uris: Iterable[str]) -> dict[str, str]:
+    """Variables that let tasks on other machines reach these locations. None holds a secret."""
+    remote: dict[ModuleType, list[str]] = {}
+    for uri in filter(scheme_of, uris):
+        remote.setdefault(_backend(uri), []).append(uri)
+    environment: dict[str, str] = {}
+    for backend, own in remote.items():
+        environment |= backend.task_environment(own)
+    return environment
+
+
+def _backend(uri: str) -> ModuleType:
     scheme = scheme_of(uri)
     if scheme not in BACKENDS:
         known = ", ".join(f"{name}://" for name in BACKENDS if name)
         raise InputError(f"{uri}: unknown kind of location; use a local path or one of {known}")
-    return import_module(f"reelsift.store.{BACKENDS[scheme]}").connect(uri)
+    return import_module(f"reelsift.store.{BACKENDS[scheme]}")

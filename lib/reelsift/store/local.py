@@ -40,8 +40,12 @@ class LocalDisk(FileSystem):
 
     def create(self, uri: str, content: BinaryIO) -> None:
         folder = Path(uri).parent
-        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except FileExistsError:  # To our caller, that would mean that another writer won.
+            raise NotADirectoryError(f"{uri}: {folder} is not a folder") from None
         draft = folder / f".{uuid.uuid4().hex}"
+        content.seek(0)
         try:
             with draft.open("xb") as file:
                 shutil.copyfileobj(content, file, 1 << 20)
