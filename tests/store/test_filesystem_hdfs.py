@@ -1,9 +1,11 @@
 """Finding and addressing NameNodes. What needs a real HDFS is in tests/cluster."""
 
 import json
+import ssl
 import traceback
 
 import pytest
+from werkzeug.serving import make_ssl_devcert
 
 from reelsift.errors import InputError
 from reelsift.store.filesystem import filesystem_for, task_environment
@@ -123,6 +125,22 @@ def test_requests_carry_the_token_instead(namenode, token):
     namenode.fail(f"delegation={token}", ABSENT)
     assert stat(f"webhdfs://{namenode.address}/a") is None
     assert "user.name" not in namenode.requests[0]
+
+
+def test_swebhdfs_checks_the_certificate(tmp_path, monkeypatch):
+    certificate, key = make_ssl_devcert(str(tmp_path / "namenode"), host="localhost")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    namenode = Relay()
+    namenode.socket = context.wrap_socket(namenode.socket, server_side=True)
+    namenode.fail("GET", ABSENT)
+    uri = f"swebhdfs://localhost:{namenode.server_port}/a"
+    with namenode:
+        with pytest.raises(OSError, match="CERTIFICATE_VERIFY_FAILED") as caught:
+            stat(uri)
+        assert not isinstance(caught.value, Unavailable)
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", certificate)
+        assert stat(uri) is None
 
 
 def test_an_outage_is_reported_in_the_end_without_the_token(monkeypatch, token):
