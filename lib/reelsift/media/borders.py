@@ -1,0 +1,25 @@
+"""Black bars around a picture, whose corners would match in every letterboxed video."""
+
+import cv2
+import numpy as np
+
+from reelsift.arrays import Array
+
+DARKEST_CONTENT = 24  # grey level
+RINGING = 2  # Pixels next to a bar that compression has smeared.
+
+
+def content_box(grey: Array) -> tuple[slice, slice]:
+    """The rows and columns inside the bars; all of them if there are none, or nothing else."""
+    return _lit_range(grey, axis=1), _lit_range(grey, axis=0)
+
+
+def _lit_range(grey: Array, axis: int) -> slice:
+    # A few bright pixels are forgiven: ringing, dust, or a caption's edge.
+    bright = cv2.threshold(grey, DARKEST_CONTENT, 255, cv2.THRESH_BINARY)[1]
+    lit = np.flatnonzero(cv2.reduce(bright, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S) > 255 * 2)
+    size = grey.shape[1 - axis]
+    if len(lit) <= 4 * RINGING:
+        return slice(0, size)
+    first, end = int(lit[0]), int(lit[-1]) + 1
+    return slice(first + RINGING if first else 0, end - RINGING if end < size else size)
