@@ -1,0 +1,54 @@
+"""Numbers for the shots and frames of one snapshot, which sort by video path and then by time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from reelsift.arrays import Array, Ragged, offsets_of
+from reelsift.store.records import Video
+
+TIME_BITS = 32  # of milliseconds
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A *key* names a moment: the video's position in `videos`, then the time."""
+
+    videos: Array  # ids
+    shot_keys: Array  # where each shot of the collection starts
+
+    @classmethod
+    def of(cls, videos: Sequence[Video]) -> Self:
+        counts = [len(video.shot_starts) for video in videos]
+        starts = np.array([start for video in videos for start in video.shot_starts])
+        positions = np.repeat(np.arange(len(videos)), counts)
+        return cls(np.array([video.id for video in videos], np.int64), _keys(positions, starts))
+
+    def place(self, frames: Ragged, live: Sequence[int] | None = None) -> Ragged:
+        """Give each frame its `key` and `shot`; both are -1 if its video is not `live`."""
+        ids = frames.rows["video"]
+        order = self._order
+        positions = order[np.searchsorted(self.videos, ids, sorter=order).clip(max=len(order) - 1)]
+        keys = _keys(positions, frames.rows["time"])
+        if live is not None:
+            keys[~np.isin(ids, live)] = -1
+        return frames.with_rows(key=keys, shot=np.searchsorted(self.shot_keys, keys, "right") - 1)
+
+    def moments(self, keys: Array) -> tuple[Array, Array]:
+        """The position of each key's video, and its time."""
+        return keys >> TIME_BITS, (keys & (1 << TIME_BITS) - 1) / 1000
+
+    def first_shots(self) -> Array:
+        """The number of each video's first shot."""
+        return offsets_of(np.bincount(self.shot_keys >> TIME_BITS))
+
+    @cached_property
+    def _order(self) -> Array:
+        return np.argsort(self.videos)
+
+
+def _keys(positions: Array, times: Array) -> Array:
+    return positions.astype(np.int64) << TIME_BITS | np.rint(times * 1000).astype(np.int64)
