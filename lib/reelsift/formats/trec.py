@@ -1,0 +1,66 @@
+"""Runs and judgements as trec_eval reads them."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote
+
+import numpy as np
+
+from reelsift.errors import InputError
+from reelsift.formats.spreadsheet import TextPath, read_text
+
+
+def read_run(path: TextPath) -> dict[str, list[str]]:
+    """Each topic's documents, best first. Like trec_eval, this goes by score and not by rank."""
+    scores = _read(path, "topic Q0 document rank score tag", value_at=4)
+    return {
+        topic: sorted(found, key=lambda document: (found[document], document), reverse=True)
+        for topic, found in scores.items()
+    }
+
+
+def read_qrels(path: TextPath) -> dict[str, set[str]]:
+    """Each topic's relevant documents."""
+    grades = _read(path, "topic 0 document relevance", value_at=3)
+    return {
+        topic: {document for document, grade in found.items() if grade >= 1}
+        for topic, found in grades.items()
+    }
+
+
+def _read(path: TextPath, layout: str, value_at: int) -> dict[str, dict[str, float]]:
+    values: dict[str, dict[str, float]] = defaultdict(dict)
+    width = len(layout.split())
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        fields = line.split()
+        if not fields or line.lstrip().startswith("#"):
+            continue
+        # Only a run may have words after its last field.
+        fits = len(fields) == width or (len(fields) > width > value_at + 1)
+        try:
+            value = float(fields[value_at]) if fits else math.nan
+        except ValueError:
+            value = math.nan
+        if math.isnan(value):
+            raise InputError(f"{path}, line {number}: expected `{layout}`, found {line[:80]!r}")
+        if fields[2] in values[fields[0]]:
+            raise InputError(f"{path}, line {number}: {fields[2]} is listed twice for {fields[0]}")
+        values[fields[0]][fields[2]] = value
+    if not values:
+        raise InputError(f"{path}: the file has no lines of `{layout}`")
+    return values
+
+
+def run_lines(hits: Iterable[tuple[str, str, int, float]], tag: str) -> Iterator[str]:
+    """Lines for (topic, document, rank, score). Ties are nudged apart to keep their order."""
+    previous = np.float32(np.inf)
+    for topic, document, rank, score in hits:
+        ceiling = np.float32(np.inf) if rank == 1 else np.nextafter(previous, np.float32(-np.inf))
+        previous = min(np.float32(score), ceiling)
+        yield f"{_word(topic)} Q0 {_word(document)} {rank} {previous!s} {_word(tag)}"
+
+
+def _word(text: str) -> str:
+    return re.sub(r"^#|[\s\x00-\x1f]", lambda match: quote(match[0]), text)
