@@ -1,0 +1,60 @@
+"""Compact codes: a word, and 21 bytes that say where in that word and in the frame a point lies.
+
+The 128 bits are the signs of the rotated offset from the word's centre, as in Hamming embedding
+(Jégou et al. 2008). With the offset's length they give an estimate of the true distance.
+"""
+
+import numpy as np
+
+from reelsift.arrays import Array, Columns, Ragged, read_only
+from reelsift.codebooks.tree import VocabularyTree
+from reelsift.encoding.encoding import Encoding, invert
+from reelsift.kernels import kernel
+from reelsift.kernels.projection import project, random_rotation
+from reelsift.kernels.simd import bits, load
+from reelsift.search.geometry import pack_places, places_of
+from reelsift.search.neighbours import RADIUS_STEP
+from reelsift.settings import Count
+
+
+class Codes(Encoding, frozen=True, tag="codes"):
+    query_words: Count = 4  # A query descriptor looks in this many lists.
+
+    def encode(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
+        codes = _codes(vectors, tree, 1)
+        items = codes | {"word": codes["word"][:, 0], "place": pack_places(places_of(features))}
+        return Ragged(features.rows, features.offsets, items)
+
+    def encode_query(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
+        items = features.items | _codes(vectors, tree, self.query_words)
+        return Ragged(features.rows, features.offsets, items)
+
+    def build(self, frames: Ragged, tree: VocabularyTree) -> tuple[Ragged, Ragged]:
+        rows = frames.rows | {"size": frames.counts.astype(np.int32)}
+        return Ragged.flat(rows), invert(frames, len(tree))
+
+
+def _codes(vectors: Array, tree: VocabularyTree, k: int) -> Columns:
+    """For each vector's k nearest words: `word` (n, k), `code` (n, 16 k) and `radius` (n, k)."""
+    found, rotation = tree.nearest(vectors, k), random_rotation(vectors.shape[1])
+    used, inverse = np.unique(found.indices, return_inverse=True)
+    centres = project(tree.levels[-1][used].astype(np.int16), rotation)
+    rotated = project(vectors.astype(np.int16), rotation)
+    radii = np.rint(np.sqrt(found.distances, dtype=np.float32) / RADIUS_STEP).clip(max=255)
+    codes = _signs(rotated, centres, read_only(inverse.reshape(found.indices.shape)))
+    return {"word": found.indices, "code": codes, "radius": radii.astype(np.uint8)}
+
+
+@kernel
+def _signs(vectors: Array, centres: Array, words: Array) -> Array:
+    size, k = vectors.shape[1], words.shape[1]
+    codes = np.empty((len(vectors), k * size // 64), np.int64)
+    for row in range(len(vectors)):
+        for rank in range(k):
+            for at in range(0, size, 64):
+                own, centre = (
+                    load(vectors, row * size + at, 64),
+                    load(centres, words[row, rank] * size + at, 64),
+                )
+                codes[row, (rank * size + at) // 64] = bits(own > centre)
+    return codes.view(np.uint8)

@@ -1,0 +1,33 @@
+"""What every encoding does, and the inversion that most of them end with."""
+
+import numpy as np
+
+from reelsift.arrays import Array, Ragged, offsets_of, take
+from reelsift.codebooks.tree import VocabularyTree
+from reelsift.kernels.grouping import group_by
+from reelsift.settings import Choice
+
+
+class Encoding(Choice, frozen=True):
+    """Turns features into an index. `vectors` are their descriptors in the vocabulary's space."""
+
+    def encode(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
+        """The same frames, holding what the index needs in place of descriptors."""
+        raise NotImplementedError
+
+    def encode_query(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
+        """The same example views, with what a scorer needs added."""
+        raise NotImplementedError
+
+    def build(self, frames: Ragged, tree: VocabularyTree) -> tuple[Ragged, Ragged | None]:
+        """A shard's rows and inverted lists, from encoded frames in order of their `key`."""
+        return frames, None
+
+
+def invert(frames: Ragged, words: int) -> Ragged:
+    """A row for each `word` in use, whose items are the frames' own, each with its `frame`."""
+    items = frames.items | {"frame": frames.owners.astype(np.int32)}
+    order, offsets = group_by(items.pop("word"), words)
+    counts = np.diff(offsets)
+    used = np.flatnonzero(counts)
+    return Ragged({"word": used.astype(np.int32)}, offsets_of(counts[used]), take(items, order))
