@@ -19,7 +19,7 @@ setup(
         "reelsift_conf": "conf",
     },
     package_data={
-        "reelsift": ["py.typed", "cli/*.html"],
+        "reelsift": ["py.typed", "workflows/*.html"],
         "reelsift_conf": ["presets/*.toml", "*.conf"],
     },
     install_requires=[
@@ -32,12 +32,15 @@ setup(
         "numba>=0.62",
         "numpy>=2",
         "opencv-python-headless>=4.12",
+        "packaging>=24",
         "pillow>=11",
         "pyarrow>=21",
+        "requests>=2.32",
         "scikit-learn>=1.6",
         "scipy>=1.14",
         "tenacity>=9",
         "tqdm>=4.67",
+        "urllib3>=2",
         # mrjob imports distutils and pipes, which left the standard library.
         "setuptools; python_version >= '3.12'",
         "standard-pipes; python_version >= '3.13'",
@@ -46,7 +49,7 @@ setup(
         "emr": ["boto3>=1.36"],
         "spark": ["pyspark>=4"],
         "dev": ["boto3>=1.36", "import-linter", "moto[server]", "mypy", "pytest", "ruff"],
-        "bench": ["faiss-cpu"],
+        "bench": ["asmk", "faiss-cpu", "psutil"],
     },
     entry_points={"console_scripts": ["reelsift = reelsift.cli.main:main"]},
 )

@@ -1,1 +1,23 @@
-"""Search large video collections with MapReduce."""
+"""Search large video collections with MapReduce. Start from `Collection`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from reelsift.collection import Collection
+    from reelsift.errors import InputError, ReelsiftError
+    from reelsift.hits import Hit
+    from reelsift.media.examples import Example
+
+__all__ = ["Collection", "Example", "Hit", "InputError", "ReelsiftError"]
+
+_HOMES = dict(
+    zip(__all__, ("collection", "media.examples", "hits", "errors", "errors"), strict=True)
+)
+
+
+def __getattr__(name: str) -> Any:
+    """Every task imports this package, so the API is loaded only on request."""
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(f"reelsift.{_HOMES[name]}"), name)

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint test-cluster bench clean-kernels
+
+demo: .venv/core.installed
+	$(BIN)/reelsift demo
+
+test: .venv/dev.installed lint
+	$(BIN)/pytest -q
+
+lint: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# Needs Java 17, Maven and iproute2. The bootstrap test installs packages, so it runs outside.
+test-cluster: .venv/dev.installed .venv/spark.installed
+	$(BIN)/pytest -q tests/cluster/test_emr_bootstrap.py
+	trap 'deploy/hadoop/cluster stop' EXIT; \
+	deploy/hadoop/cluster start && deploy/hadoop/cluster run $(BIN)/pytest -q tests/cluster
+
+# Some of them: make bench ONLY="kernels ingest"
+bench: .venv/dev.installed .venv/bench.installed
+	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+# numba recompiles a kernel when its own file changes, but not when a helper's file does.
+clean-kernels:
+	find lib -name '*.nb[ci]' -delete
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: setup.py | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.$(if $(filter core,$*),,[$*])'
+	touch $@

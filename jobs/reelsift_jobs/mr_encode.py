@@ -1,0 +1,34 @@
+"""Chunks of descriptors to shards of an index.
+
+    mapper    some chunks   ->  shard number: where those frames' words and codes lie
+    reducer   one shard     ->  its histograms or inverted lists, stored
+
+A shard is a run of whole shots, so a new video adds shards and rewrites none.
+"""
+
+from collections.abc import Iterator
+
+from reelsift.arrays import Ragged
+from reelsift.store.records import Part
+from reelsift.workflows.indexing import EncodePlan, build_shard, encode_chunks
+from reelsift.workflows.parcels import Parcel, open_parcel, post_parcels
+from reelsift_jobs.base import Job
+
+
+class Encode(Job):
+    PLAN, TASK, SHUFFLED, RESULT = EncodePlan, list[Part], Parcel, Part
+
+    def mapper(self, _: None, chunks: list[Part]) -> Iterator[tuple[int, Parcel]]:
+        shares = encode_chunks(self.store, self.plan, chunks)
+        parcels = post_parcels(self.store, self.options.folder, shares.values())
+        yield from zip(shares, parcels, strict=True)
+
+    def reducer(self, shard: int, parcels: Iterator[Parcel]) -> Iterator[tuple[int, Part]]:
+        shares = [open_parcel(self.store, parcel, Ragged) for parcel in parcels]
+        yield shard, build_shard(self.store, self.plan, shares)
+
+
+JOB = Encode
+
+if __name__ == "__main__":
+    JOB.run()

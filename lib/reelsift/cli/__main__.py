@@ -1,0 +1,3 @@
+from reelsift.cli.main import main
+
+main()

@@ -1,0 +1,28 @@
+import logging
+import sys
+from pathlib import Path
+
+import click
+
+from reelsift.cli.ingest import summarise
+from reelsift.cli.options import open_collection
+from reelsift.cli.output import write_hits
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("folder", default="reelsift-demo", type=click.Path(file_okay=False, path_type=Path))
+def demo(folder: Path) -> None:
+    """Make a few videos in FOLDER, ingest them, and find a pagoda."""
+    from reelsift.workflows.demo_footage import CREDIT, make_footage
+
+    log.info("Making videos in %s. %s", folder, CREDIT)
+    videos, topics = make_footage(folder)
+    log.info("Ingesting. The first run after installing also compiles, for about half a minute.")
+    collection = open_collection(str(folder / "store"), progress=sys.stderr.isatty())
+    summarise(collection.ingest(videos))
+    hits = collection.search_topics(topics, top=8)
+    write_hits(hits, "table")
+    collection.report(folder / "report.html", hits, topics)
+    print(f"\nReport: {(folder / 'report.html').absolute()}")

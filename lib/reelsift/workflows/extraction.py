@@ -1,0 +1,146 @@
+"""The extract job's work: decode spans of video, and write their frames' features as chunks."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reelsift.arrays import Ragged
+from reelsift.media.reader import MediaError
+from reelsift.media.sampling import DetectedShots, GivenShots, showings
+from reelsift.presets import Channel
+from reelsift.store.records import Part, Video
+from reelsift.store.store import Store
+from reelsift.store.tables import TableWriter
+from reelsift.workflows.children import Lost, Pulse, guarded
+from reelsift.workflows.spans import Span, open_video
+
+OVERLAP = 2.0  # Seconds read beyond a span's ends, besides one sampling interval, for context.
+
+
+class ExtractPlan(Struct, frozen=True):
+    folder: str
+    channels: dict[str, Channel]  # by the stage of their features
+    chunk_bytes: int
+
+
+class Receipt(Struct, frozen=True, tag=True):
+    """A chunk that is closed and stored."""
+
+    part: Part
+
+
+class Outcome(Struct, frozen=True, tag=True):
+    """What one span showed of its video, or all of them once merged."""
+
+    video: Video
+    start: float = 0.0
+    spans: int = 1
+
+
+class _Described(NamedTuple):
+    stage: str
+    features: Ragged
+
+
+def extract(store: Store, plan: ExtractPlan, spans: Sequence[Span]) -> Iterator[Receipt | Outcome]:
+    for channel in plan.channels.values():
+        channel.warm_up()  # Once here, or every child would compile under a deadline.
+    chunks: dict[str, _Chunk] = {}
+    for span, result in guarded(partial(_read, plan), spans):
+        if isinstance(result, _Described):
+            if result.stage not in chunks:
+                chunks[result.stage] = _Chunk(result.stage, TableWriter(store, plan.folder))
+            chunks[result.stage].append(span.video.id, result.features)
+            if chunks[result.stage].writer.nbytes >= plan.chunk_bytes:
+                yield chunks.pop(result.stage).finish()
+        elif isinstance(result, Lost):
+            yield Outcome(_refuse(span.video, result.reason, result.was_killed), span.start)
+        else:
+            yield Outcome(result, span.start)
+    for chunk in chunks.values():
+        yield chunk.finish()
+
+
+def merge_outcomes(outcomes: Iterable[Outcome]) -> Outcome:
+    """One video's record from those of its spans."""
+    spans = [outcome.video for outcome in sorted(outcomes, key=lambda outcome: outcome.start)]
+    if refused := [span for span in spans if span.status == "refused"]:
+        return Outcome(refused[0], spans=len(spans))
+    first = next((span for span in spans if span.width), spans[0])
+    duration = round(max(span.duration or 0 for span in spans), 3)
+    reason = next((span.reason for span in spans if span.reason), None)
+    late = [start for start in first.shot_starts if first.given_shots and start >= duration]
+    if late and len(late) == len(first.shot_starts):
+        reason = f"no_shots: all of its given shots start after its end at {duration:.1f} s"
+        return Outcome(_refuse(first, reason), spans=len(spans))
+    if late and not reason:
+        reason = f"short: {len(late)} given shots start after its end at {duration:.1f} s"
+    cuts = tuple(sorted({cut for span in spans for cut in span.cuts if 0 < cut < duration}))
+    status = "partial" if reason else "ok"
+    video = replace(first, status=status, reason=reason, duration=duration, cuts=cuts)
+    return Outcome(video, spans=len(spans))
+
+
+class _Chunk:
+    def __init__(self, stage: str, writer: TableWriter) -> None:
+        self.stage, self.writer, self.descriptors = stage, writer, Counter[int]()
+
+    def append(self, video: int, features: Ragged) -> None:
+        self.writer.append(features)
+        self.descriptors[video] += int(features.offsets[-1])
+
+    def finish(self) -> Receipt:
+        return Receipt(Part(self.stage, self.writer.finish(), dict(self.descriptors)))
+
+
+def _refuse(video: Video, reason: str, retry: bool = False) -> Video:
+    return replace(video, status="refused", reason=reason, retry=retry, width=None, height=None)
+
+
+def _read(plan: ExtractPlan, span: Span, pulse: Pulse) -> Iterator[_Described | Video]:
+    """The features of a span's samples, then what it showed of its video."""
+    try:
+        yield from _decode({stage: plan.channels[stage] for stage in span.stages}, span, pulse)
+    except MediaError as error:
+        yield _refuse(span.video, str(error))
+    except OSError as error:
+        yield _refuse(span.video, f"unreadable: {error.strerror or error}", retry=True)
+
+
+def _decode(channels: dict[str, Channel], span: Span, pulse: Pulse) -> Iterator[_Described | Video]:
+    shots, video = span.video.given_shots, span.video
+    samplers = {
+        stage: GivenShots(c.rate, shots.starts, shots.ends) if shots else DetectedShots(c.rate)
+        for stage, c in channels.items()
+    }
+    margin = OVERLAP + max(1 / channel.rate for channel in channels.values())
+    cuts = []
+    with open_video(span.location, pulse) as reader:
+        for showing in showings(reader.frames(max(span.start - margin, 0)), find_cuts=not shots):
+            if not video.width:
+                width, height = showing.frame.size
+                video = replace(video, width=width, height=height)
+            if showing.is_cut and span.start <= showing.frame.time < span.stop:
+                cuts.append(round(showing.frame.time, 3))
+            for stage, sampler in samplers.items():
+                for time, frame in sampler.feed(showing, reader.end):
+                    if span.start <= frame.time < span.stop:
+                        features = channels[stage].extract(frame.picture)
+                        place = {"video": np.array([video.id]), "time": np.array([float(time)])}
+                        yield _Described(
+                            stage, Ragged(place | features.rows, features.offsets, features.items)
+                        )
+            if showing.frame.time >= span.stop + margin:
+                break
+        yield replace(
+            video,
+            reason=reader.damage or None,
+            duration=reader.end,
+            has_audio=reader.has_sound,
+            cuts=tuple(cuts),
+        )

@@ -1,0 +1,110 @@
+"""One self-contained HTML page of a search's hits."""
+
+import base64
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import jinja2
+import numpy as np
+
+from reelsift.arrays import Array, Ragged
+from reelsift.hits import Hit, timecode
+from reelsift.kernels.nearest import nearest
+from reelsift.media.examples import Example
+from reelsift.media.reader import MediaError
+from reelsift.media.sampling import on_screen
+from reelsift.presets import Channel
+from reelsift.search.ratio_test import RatioTest
+from reelsift.store.filesystem import filesystem_for
+from reelsift.store.records import Video
+from reelsift.workflows.children import Lost, Pulse, guarded
+from reelsift.workflows.queries import describe_examples
+from reelsift.workflows.spans import open_video
+
+MOST_PICTURES = 100  # for each query; later hits are listed without one
+SIDE = 400  # pixels
+OBJECT, BACKGROUND, OUTLINE = (60, 255, 90), (80, 170, 255), (255, 220, 0)
+
+
+class Figure(NamedTuple):
+    jpeg: str  # in base 64; empty if there is none
+    caption: str
+
+
+def write_report(
+    path: str | os.PathLike[str],
+    hits: Sequence[Hit],
+    topics: Mapping[str, Sequence[Example]],
+    channel: Channel,
+    videos: Mapping[str, Video],
+) -> None:
+    """The store keeps no pictures, so frames are decoded from their sources again."""
+    views = {name: describe_examples(channel, examples) for name, examples in topics.items()}
+    nearest(*np.zeros((2, 1, 128), np.uint8))  # Children inherit the kernel.
+
+    def draw(hit: Hit, pulse: Pulse) -> Iterator[Figure]:
+        try:
+            source, video = filesystem_for(hit.video).stat(hit.video), videos.get(hit.video)
+            if not (source and video and source.size == video.size):
+                raise MediaError("the file has moved or changed since it was ingested")
+            with open_video(hit.video, pulse) as reader:
+                if not (frame := on_screen(reader.frames(max(hit.time - 1, 0)), hit.time)):
+                    raise MediaError("the frame does not decode")
+                yield _draw_hit(hit, frame.picture, channel, views[hit.query])
+        except (MediaError, OSError) as error:
+            yield Figure("", f"No picture: {error}")
+
+    shown = [hit for hit in hits if hit.rank <= MOST_PICTURES]
+    figures = {
+        (hit.query, hit.rank): Figure("", figure.reason) if isinstance(figure, Lost) else figure
+        for hit, figure in guarded(draw, shown, cv2.getNumberOfCPUs())
+    }
+    template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+    page = jinja2.Template(template, autoescape=True).render(
+        topics={name: list(map(_draw_example, examples)) for name, examples in topics.items()},
+        hits=hits,
+        figures=figures,
+        timecode=timecode,
+    )
+    Path(path).write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def _draw_hit(hit: Hit, picture: Array, channel: Channel, views: Ragged) -> Figure:
+    """Marks the points that pass the ratio test, whichever scorer ranked the hit."""
+    frame = channel.extract(picture).items
+    found = nearest(views.items["descriptors"], frame["descriptors"], 2)
+    passed = found.distances[:, 0] < RatioTest().ratio ** 2 * found.distances[:, 1]
+    passed &= found.indices[:, 1] >= 0
+    on_object = views.items["distance"] == 0
+    canvas, zoom = _shrink(picture)
+    for colour, chosen in ((BACKGROUND, passed & ~on_object), (OBJECT, passed & on_object)):
+        points = np.unique(found.indices[chosen, 0])
+        for centre in np.rint(frame["keypoints"][points, :2] * zoom).astype(int).tolist():
+            cv2.circle(canvas, centre, 3, (0, 0, 0), cv2.FILLED, cv2.LINE_AA)
+            cv2.circle(canvas, centre, 2, colour, cv2.FILLED, cv2.LINE_AA)
+    if hit.outline:
+        corners = np.rint(np.array(hit.outline) * zoom).astype(np.int32)
+        cv2.polylines(canvas, [corners], True, OUTLINE, 2, cv2.LINE_AA)
+    return Figure(_jpeg(canvas), f"{len(points)} points match the object")
+
+
+def _draw_example(example: Example) -> Figure:
+    canvas, _ = _shrink(example.picture)
+    outside = _shrink(example.mask.astype(np.float32))[0] < 0.5
+    canvas[outside] //= 3
+    return Figure(_jpeg(canvas), os.path.basename(example.name))
+
+
+def _shrink(picture: Array) -> tuple[Array, float]:
+    zoom = SIDE / max(picture.shape[:2])
+    size = [max(round(side * zoom), 1) for side in picture.shape[1::-1]]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA), zoom
+
+
+def _jpeg(picture: Array) -> str:
+    encoded = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
+    return base64.b64encode(encoded).decode()

@@ -1,0 +1,96 @@
+"""Planning an extraction: videos cut into spans, and spans dealt into batches of equal cost."""
+
+import io
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from reelsift.media.reader import LONGEST, MediaError, Reader
+from reelsift.store.filesystem import filesystem_for
+from reelsift.store.records import Video
+from reelsift.workflows.batches import deal
+from reelsift.workflows.children import Pulse, guarded
+from reelsift.workflows.launch import Launcher
+
+# Cost is in seconds of video times pixels. A core gets through about 10^7 a second.
+COST_PER_BYTE = 3  # Close for most compressed video, whatever its resolution.
+SMALL_FILE = 1 << 20  # bytes; not worth opening to learn its length
+BATCH_COST = 2e9  # At most about an hour of SD, or a quarter of HD.
+LEAST_BATCH_COST = 2e6
+SHORTEST_SPAN = 60.0  # seconds
+MOST_UNINDEXED_SPANS = 8  # Each reads its file from the top.
+READ_AHEAD = 1 << 20
+
+
+class Span(Struct, frozen=True):
+    """The frames of a video from `start` up to `stop`."""
+
+    video: Video
+    location: str  # where a task can read it
+    stages: tuple[str, ...]
+    start: float = 0.0
+    stop: float = LONGEST + 1.0
+
+
+class _Extent(NamedTuple):
+    duration: float
+    pixels: int
+    seeks: bool
+
+
+@contextmanager
+def open_video(location: str, pulse: Pulse) -> Iterator[Reader]:
+    with filesystem_for(location).open(location) as file:
+        buffered = io.BufferedReader(file, READ_AHEAD) if isinstance(file, io.RawIOBase) else file
+        with Reader(buffered, pulse) as reader:
+            yield reader
+
+
+def plan_batches(whole: Sequence[Span], launcher: Launcher) -> list[list[Span]]:
+    """Batches that keep every core busy to the end. The frames chosen do not depend on them."""
+    large = [span.video.path for span in whole if span.video.size > SMALL_FILE]
+    extents = _measure(large, launcher.cores)
+    costs = []
+    for span in whole:
+        extent = extents.get(span.video.path)
+        cost = extent.duration * extent.pixels if extent else COST_PER_BYTE * span.video.size
+        costs.append((cost + LEAST_BATCH_COST / 100) * len(span.stages))
+    total = sum(costs)
+    count = launcher.task_count(total / BATCH_COST, total / LEAST_BATCH_COST)
+    pieces = []
+    for span, cost in zip(whole, costs, strict=True):
+        split = _split(span, extents.get(span.video.path), math.ceil(cost / total * count - 1e-9))
+        pieces += [(piece, cost / len(split)) for piece in split]
+    return deal(pieces, count)
+
+
+def _split(span: Span, extent: _Extent | None, pieces: int) -> list[Span]:
+    if not extent:
+        return [span]
+    pieces = min(pieces, int(extent.duration // SHORTEST_SPAN))
+    if not extent.seeks:
+        pieces = min(pieces, MOST_UNINDEXED_SPANS)
+    # The last span is open-ended, because a stated length may be wrong.
+    edges = [0.0, *(extent.duration * n / pieces for n in range(1, pieces)), span.stop]
+    return [
+        Span(span.video, span.location, span.stages, start, stop) for start, stop in pairwise(edges)
+    ]
+
+
+def _measure(paths: list[str], cores: int) -> Mapping[str, _Extent]:
+    """What each file's header claims. One that won't tell is left for its task to report."""
+
+    def probe(path: str, pulse: Pulse) -> Iterator[_Extent]:
+        try:
+            with open_video(path, pulse) as reader:
+                if 0 < reader.stated_duration < LONGEST:
+                    yield _Extent(reader.stated_duration, reader.pixels, reader.seeks)
+        except (MediaError, OSError):
+            return
+
+    extents = guarded(probe, paths, children=min(cores, 16))
+    return {path: extent for path, extent in extents if isinstance(extent, _Extent)}
