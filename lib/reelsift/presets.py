@@ -5,7 +5,6 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any
 
-import cv2
 import msgspec
 import numpy as np
 
@@ -61,9 +60,8 @@ class Channel(Settings, frozen=True):
     def index_stage(self, vocabulary_sha256: str) -> str:
         return fingerprint(self.features_stage, self.index, vocabulary_sha256)
 
-    def extract(self, picture: Array, zoom: float = 1) -> Ragged:
-        inside = content_box(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY))
-        return self.features.extract(picture, inside, zoom)
+    def extract(self, picture: Array) -> Ragged:
+        return self.features.extract(picture, content_box(picture))
 
     def warm_up(self) -> Ragged:
         """Load or compile the extractor's kernels, by describing some noise."""

@@ -3,14 +3,20 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from reelsift.features.dense import grid_histograms
+from reelsift.features.detectors import Grid
 from reelsift.features.dog import find_extrema
 from reelsift.features.scale_space import scale_space
-from reelsift.features.sift import describe, orient
+from reelsift.features.sift import gradient_histograms, mirror, orient, to_bytes
 from tests.footage import photograph, scene
 
 
 def grey(picture):
     return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+
+
+def describe(space, keypoints):
+    return to_bytes(gradient_histograms(space, keypoints))
 
 
 def sift(picture):
@@ -58,3 +64,23 @@ def test_the_picture_before_leaves_no_trace():
     sift(grey(photograph()))
     again = sift(grey(scene(2, 150, 90)))
     assert all(map(np.array_equal, first, again))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_fast_grid_equals_point_by_point(seed):
+    rng = np.random.default_rng(seed)
+    picture = scene(seed, *rng.integers(20, 150, 2).tolist())
+    grid = Grid(int(rng.integers(1, 9)), tuple(rng.uniform(0.8, 7, 2).tolist()))
+    with scale_space(grey(picture), bool(seed % 2), grid.largest) as space:
+        keypoints = grid.find(space, picture, most=700)
+        fast, slow = to_bytes(grid_histograms(space, keypoints)), describe(space, keypoints)
+    assert np.abs(fast.astype(int) - slow).max() <= 1
+
+
+def test_mirroring_features_equals_describing_the_mirror_image():
+    picture = grey(scene(3, 129, 97))
+    keypoints = np.array([(40, 30, 3, 25), (90, 60, 4, 200)], "f4")
+    with scale_space(picture, doubled=False) as space:
+        flipped, expected = mirror(keypoints, describe(space, keypoints), 129)
+    with scale_space(picture[:, ::-1], doubled=False) as space:
+        assert np.abs(describe(space, flipped).astype(int) - expected).max() <= 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from reelsift.arrays import Array, read_only
 from reelsift.kernels import kernel
-from reelsift.kernels.projection import project, random_rotation
+from reelsift.kernels.projection import rotate
 from reelsift.settings import Count, Settings
 
 PROJECTED = 32  # values
@@ -41,11 +41,8 @@ class Codebook(Settings, frozen=True):
         if self.space == "root":
             return _root(read_only(descriptors))
         if self.space == "projected":
-            size = descriptors.shape[1]
-            matrix = random_rotation(1 << (size - 1).bit_length())[:size, :PROJECTED]
             # A SIFT vector's projections have a deviation of 512, which this brings to 32.
-            projected = project(descriptors.astype(np.int16), np.ascontiguousarray(matrix))
-            return (projected // 16 + 128).clip(0, 255).astype(np.uint8)
+            return (rotate(descriptors)[:, :PROJECTED] // 16 + 128).clip(0, 255).astype(np.uint8)
         return descriptors
 
 

@@ -6,11 +6,11 @@ The 128 bits are the signs of the rotated offset from the word's centre, as in H
 
 import numpy as np
 
-from reelsift.arrays import Array, Columns, Ragged, read_only
+from reelsift.arrays import Array, Columns, Ragged
 from reelsift.codebooks.tree import VocabularyTree
 from reelsift.encoding.encoding import Encoding, invert
 from reelsift.kernels import kernel
-from reelsift.kernels.projection import project, random_rotation
+from reelsift.kernels.projection import rotate
 from reelsift.kernels.simd import bits, load
 from reelsift.search.geometry import pack_places, places_of
 from reelsift.search.neighbours import RADIUS_STEP
@@ -36,12 +36,9 @@ class Codes(Encoding, frozen=True, tag="codes"):
 
 def _codes(vectors: Array, tree: VocabularyTree, k: int) -> Columns:
     """For each vector's k nearest words: `word` (n, k), `code` (n, 16 k) and `radius` (n, k)."""
-    found, rotation = tree.nearest(vectors, k), random_rotation(vectors.shape[1])
-    used, inverse = np.unique(found.indices, return_inverse=True)
-    centres = project(tree.levels[-1][used].astype(np.int16), rotation)
-    rotated = project(vectors.astype(np.int16), rotation)
+    found = tree.nearest(vectors, k)
     radii = np.rint(np.sqrt(found.distances, dtype=np.float32) / RADIUS_STEP).clip(max=255)
-    codes = _signs(rotated, centres, read_only(inverse.reshape(found.indices.shape)))
+    codes = _signs(rotate(vectors), tree.rotated_words, found.indices)
     return {"word": found.indices, "code": codes, "radius": radii.astype(np.uint8)}
 
 

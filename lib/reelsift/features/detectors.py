@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from reelsift.arrays import Array
+from reelsift.features.dense import grid_histograms
 from reelsift.features.dog import find_extrema
 from reelsift.features.scale_space import SIGMA, STEPS, ScaleSpace
-from reelsift.features.sift import orient
+from reelsift.features.sift import gradient_histograms, orient
 from reelsift.settings import Choice, Count, Positive
 
 _AROUND = np.ones((3, 3), np.uint8)
@@ -25,9 +26,17 @@ class Detector(Choice, frozen=True):
         """Up to `most` keypoints of an RGB picture, best first: x, y, diameter and angle."""
         raise NotImplementedError
 
+    def histograms(self, space: ScaleSpace, keypoints: Array) -> Array:
+        return gradient_histograms(space, keypoints)
+
 
 class Sparse(Detector, frozen=True):
     """Picks out salient points, and turns each to face its dominant gradient."""
+
+    coarse: bool = False  # Describe from a quarter of the pixels.
+
+    def histograms(self, space: ScaleSpace, keypoints: Array) -> Array:
+        return gradient_histograms(space, keypoints, 2 if self.coarse else 1)
 
     def find(self, space: ScaleSpace, picture: Array, most: int) -> Array:
         points = self.points(space, picture)
@@ -148,8 +157,8 @@ class StableRegions(Sparse, frozen=True, tag="mser"):
         return np.column_stack([centres, diameters, areas])[distinct]
 
 
-class Grid(Detector, frozen=True, tag="grid"):
-    """Upright keypoints at regular places: dense SIFT."""
+class _Dense(Detector, frozen=True):
+    """Upright keypoints all over the picture."""
 
     step: Count = 6  # pixels
     scales: tuple[Positive, ...] = (1.2, 2.0)  # A descriptor's cell is three of these wide.
@@ -166,6 +175,16 @@ class Grid(Detector, frozen=True, tag="grid"):
         return keypoints.reshape(-1, 4)[:: max(math.ceil(keypoints.size / 4 / most), 1)]
 
     def places(self, picture: Array) -> tuple[Array, Array]:
+        raise NotImplementedError
+
+
+class Grid(_Dense, frozen=True, tag="grid"):
+    """Regular places: dense SIFT."""
+
+    def histograms(self, space: ScaleSpace, keypoints: Array) -> Array:
+        return grid_histograms(space, keypoints)
+
+    def places(self, picture: Array) -> tuple[Array, Array]:
         rows, columns = (
             np.arange(self.step, n - self.step + 1, self.step) for n in picture.shape[:2]
         )
@@ -173,7 +192,7 @@ class Grid(Detector, frozen=True, tag="grid"):
         return x, y
 
 
-class BrightestOfGrid(Grid, frozen=True, tag="brightest"):
+class BrightestOfGrid(_Dense, frozen=True, tag="brightest"):
     """The brightest pixel of each square of a grid (NII 2011, section I-B)."""
 
     def places(self, picture: Array) -> tuple[Array, Array]:

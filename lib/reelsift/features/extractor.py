@@ -9,7 +9,7 @@ from msgspec import Meta
 from reelsift.arrays import Array, Ragged
 from reelsift.features import colour, sift
 from reelsift.features.detectors import AnyDetector, DifferenceOfGaussians
-from reelsift.features.scale_space import scale_space
+from reelsift.features.scale_space import ScaleSpace, scale_space
 from reelsift.settings import Count, Settings
 
 
@@ -48,20 +48,24 @@ class Extractor(Settings, frozen=True):
 
     def _describe(self, picture: Array) -> tuple[Array, Array]:
         largest = max(detector.largest for detector in self.detectors)
+
+        def histograms(space: ScaleSpace) -> Array:
+            each = [
+                own.histograms(space, points)
+                for own, points in zip(self.detectors, found, strict=True)
+            ]
+            return np.concatenate(each) if len(each) > 1 else each[0]
+
         with scale_space(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), self.doubled, largest) as space:
-            keypoints = np.concatenate(
-                [each.find(space, picture, self.most) for each in self.detectors]
-            )
-            descriptors = sift.describe(space, keypoints)
+            found = [detector.find(space, picture, self.most) for detector in self.detectors]
+            descriptors = sift.to_bytes(histograms(space))
         # A grid point on a flat patch describes nothing, yet would match every other one exactly.
-        if not (textured := descriptors.any(axis=1)).all():
-            keypoints, descriptors = keypoints[textured], descriptors[textured]
-        if self.descriptor == "sift":
-            return keypoints, descriptors
-        pooled = []
-        for channel in colour.opponent_channels(picture):
-            with scale_space(channel, self.doubled, largest) as space:
-                cells = sift.gradient_histograms(space, keypoints)
-            pooled.append(cells.reshape(-1, 2, 2, 2, 2, 8).sum(axis=(2, 4)))
-        # Half the weight, to match half the values.
-        return keypoints, np.hstack([descriptors, sift.to_bytes(np.stack(pooled, axis=1)) // 2])
+        textured = np.flatnonzero(descriptors.view(np.uint64).any(axis=1))
+        if self.descriptor == "colour-sift":
+            pooled = []
+            for channel in colour.opponent_channels(picture):
+                with scale_space(channel, self.doubled, largest) as space:
+                    pooled.append(histograms(space).reshape(-1, 2, 2, 2, 2, 8).sum(axis=(2, 4)))
+            # Half the weight, to match half the values.
+            descriptors = np.hstack([descriptors, sift.to_bytes(np.stack(pooled, axis=1)) // 2])
+        return np.concatenate(found).take(textured, axis=0), descriptors.take(textured, axis=0)

@@ -29,10 +29,13 @@ def orient(space: ScaleSpace, points: Array) -> Array:
     return keypoints[: _orient(*space, np.ascontiguousarray(points, np.float32), keypoints)]
 
 
-def gradient_histograms(space: ScaleSpace, keypoints: Array) -> Array:
-    """(n, 4 rows, 4 columns, 8 directions) float32, not yet normalised."""
+def gradient_histograms(space: ScaleSpace, keypoints: Array, step: int = 1) -> Array:
+    """(n, 4 rows, 4 columns, 8 directions) float32, not yet normalised.
+
+    A `step` of 2 reads every other row and column, which the blur has made nearly redundant.
+    """
     histograms = np.empty((len(keypoints), 8, 4, 4), np.float32)
-    _accumulate(*space, np.ascontiguousarray(keypoints, np.float32), histograms)
+    _accumulate(*space, np.ascontiguousarray(keypoints, np.float32), step, histograms)
     return histograms.transpose(0, 2, 3, 1)
 
 
@@ -42,11 +45,6 @@ def to_bytes(histograms: Array) -> Array:
     descriptors = np.empty(flat.shape, np.uint8)
     _normalise(flat, descriptors)
     return descriptors
-
-
-def describe(space: ScaleSpace, keypoints: Array) -> Array:
-    """(n, 128) uint8 descriptors."""
-    return to_bytes(gradient_histograms(space, keypoints))
 
 
 def mirror(keypoints: Array, descriptors: Array, width: int) -> tuple[Array, Array]:
@@ -87,7 +85,7 @@ def _fill_bell(bell: Array, sigma: float, radius: int) -> None:
 
 
 @inlined
-def _gradients(pixels: Array, at: int, stride: int) -> tuple[Any, Any]:
+def gradients(pixels: Array, at: int, stride: int) -> tuple[Any, Any]:
     """Magnitudes of consecutive pixels' gradients, and their directions in turns anticlockwise."""
     dx = load(pixels, at + 1, LANES) - load(pixels, at - 1, LANES)
     dy = load(pixels, at - stride, LANES) - load(pixels, at + stride, LANES)
@@ -108,6 +106,15 @@ def _tent(offset: Any) -> Any:
     return maximum(minimum(1 - offset, 1 + offset), 0)
 
 
+@inlined
+def share_out(magnitude: Any, turns: Any, shares: Array, at: int) -> None:
+    """Store eight vectors: what each lane's gradient gives to each direction."""
+    direction = turns * 8
+    store(shares, at, magnitude * _tent(minimum(direction, 8 - direction)))
+    for bin_ in range(1, 8):
+        store(shares, at + bin_ * LANES, magnitude * _tent(direction - bin_))
+
+
 @kernel
 def _orient(pixels: Array, octaves: Array, pitch: float, points: Array, keypoints: Array) -> int:
     side = max(octaves[0, 1], octaves[0, 2]) + LANES
@@ -122,7 +129,7 @@ def _orient(pixels: Array, octaves: Array, pitch: float, points: Array, keypoint
         left, right = max(-radius, 1 - x), min(radius + 1, width - 1 - x)
         for i in range(max(-radius, 1 - y), min(radius + 1, height - 1 - y)):
             for j in range(left, right, LANES):
-                magnitude, turns = _gradients(pixels, centre + i * stride + j, stride)
+                magnitude, turns = gradients(pixels, centre + i * stride + j, stride)
                 store(block, 0, turns * DIRECTIONS + 0.5)
                 store(block, LANES, magnitude * load(bell, side + j, LANES) * bell[side + i])
                 for lane in range(min(LANES, right - j)):
@@ -156,10 +163,12 @@ def _crossing(slope: float, offset: float, left: int, right: int) -> tuple[int, 
 
 
 @kernel
-def _accumulate(pixels: Array, octaves: Array, pitch: float, keypoints: Array, out: Array) -> None:
+def _accumulate(
+    pixels: Array, octaves: Array, pitch: float, keypoints: Array, step: int, out: Array
+) -> None:
     """Each direction's 16 cells are one vector, so a pixel is spread with no scattered writes."""
     side = max(octaves[0, 1], octaves[0, 2]) + LANES
-    bell, shares = np.zeros(2 * side, np.float32), np.empty((side, 8, LANES), np.float32)
+    bell, shares = np.zeros(2 * side, np.float32), np.empty(8 * side, np.float32)
     cell_rows, cell_columns = load(_CELL_ROWS, 0, LANES), load(_CELL_COLUMNS, 0, LANES)
     for index in range(len(keypoints)):
         centre, x, y, height, width, stride, scale = _place(octaves, pitch, keypoints[index])
@@ -170,32 +179,30 @@ def _accumulate(pixels: Array, octaves: Array, pitch: float, keypoints: Array, o
         radius = round(cell * REACH * math.sqrt(2))
         _fill_bell(bell, 2 * cell, radius)
         h0 = h1 = h2 = h3 = h4 = h5 = h6 = h7 = splat(np.float32(0), LANES)
-        for i in range(max(-radius, 1 - y), min(radius + 1, height - 1 - y)):
+        top = max(-radius, 1 - y)
+        for i in range(top + top % step, min(radius + 1, height - 1 - y), step):
             left, right = max(-radius, 1 - x), min(radius + 1, width - 1 - x)
             left, right = _crossing(sin, i * cos, left, right)
             left, right = _crossing(cos, -i * sin, left, right)
+            left += left & step - 1
             for j in range(left, right, LANES):
-                magnitude, turns = _gradients(pixels, centre + i * stride + j, stride)
+                magnitude, turns = gradients(pixels, centre + i * stride + j, stride)
                 magnitude *= load(bell, side + j, LANES) * bell[side + i]
                 turns -= facing
-                direction = where(turns < 0, turns + 1, turns) * 8
-                at = (j - left) * 8
-                store(shares, at, magnitude * _tent(minimum(direction, 8 - direction)))
-                for bin_ in range(1, 8):
-                    store(shares, at + bin_ * LANES, magnitude * _tent(direction - bin_))
+                share_out(magnitude, where(turns < 0, turns + 1, turns), shares, (j - left) * 8)
             down = (left * sin + i * cos) - cell_rows
             across = (left * cos - i * sin) - cell_columns
-            for j in range(right - left):
-                cells, block, lane = _tent(down) * _tent(across), j // LANES, j % LANES
-                h0 += cells * shares[block, 0, lane]
-                h1 += cells * shares[block, 1, lane]
-                h2 += cells * shares[block, 2, lane]
-                h3 += cells * shares[block, 3, lane]
-                h4 += cells * shares[block, 4, lane]
-                h5 += cells * shares[block, 5, lane]
-                h6 += cells * shares[block, 6, lane]
-                h7 += cells * shares[block, 7, lane]
-                down, across = down + sin, across + cos
+            for j in range(0, right - left, step):
+                cells, at = _tent(down) * _tent(across), j + j // LANES * 7 * LANES
+                h0 += cells * shares[np.uintp(at)]
+                h1 += cells * shares[np.uintp(at + LANES)]
+                h2 += cells * shares[np.uintp(at + 2 * LANES)]
+                h3 += cells * shares[np.uintp(at + 3 * LANES)]
+                h4 += cells * shares[np.uintp(at + 4 * LANES)]
+                h5 += cells * shares[np.uintp(at + 5 * LANES)]
+                h6 += cells * shares[np.uintp(at + 6 * LANES)]
+                h7 += cells * shares[np.uintp(at + 7 * LANES)]
+                down, across = down + step * sin, across + step * cos
         for bin_, total in enumerate((h0, h1, h2, h3, h4, h5, h6, h7)):
             store(out, (8 * index + bin_) * LANES, total)
 

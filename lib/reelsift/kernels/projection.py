@@ -5,30 +5,36 @@ from functools import cache
 
 import numpy as np
 
-from reelsift.arrays import Array
+from reelsift.arrays import Array, read_only
 from reelsift.kernels import kernel
+from reelsift.kernels.simd import load, splat, store
+
+WIDTH = 128
+
+
+def rotate(vectors: Array) -> Array:
+    """(n, WIDTH) int16: byte vectors along random axes, each of length sqrt(their size)."""
+    return _project(read_only(vectors), _axes(vectors.shape[1]))
 
 
 @cache
-def random_rotation(size: int) -> Array:
-    """Orthogonal columns of ±1: a Hadamard matrix with rows negated at random.
+def _axes(size: int) -> Array:
+    """Columns of a Hadamard matrix whose rows are negated at random: orthogonal, and all ±1.
 
-    `size` is a power of two. The signs come from a hash, since stored codes depend on them and
-    NumPy does not promise the same random numbers in every release.
+    The signs come from a hash, since stored codes depend on them and NumPy does not promise the
+    same random numbers in every release.
     """
-    signs = np.frombuffer(hashlib.shake_128(b"reelsift").digest(size), np.uint8) % 2
-    order = np.arange(size)
-    parity = (np.bitwise_count(order[:, None] & order) + signs[:, None]) % 2
-    return 1 - 2 * parity.astype(np.int16)
+    signs = np.frombuffer(hashlib.shake_128(b"reelsift").digest(size), np.uint8)
+    parity = np.bitwise_count(np.arange(size)[:, None] & np.arange(WIDTH)) + signs[:, None]
+    return 1 - 2 * (parity % 2).astype(np.int16)
 
 
 @kernel
-def project(values: Array, matrix: Array) -> Array:
-    """The product of two int16 matrices, which must fit in int16."""
-    product = np.zeros((len(values), matrix.shape[1]), np.int16)
+def _project(values: Array, matrix: Array) -> Array:
+    product = np.empty((len(values), WIDTH), np.int16)
     for row in range(len(values)):
-        for inner in range(matrix.shape[0]):
-            value = values[row, inner]
-            for column in range(matrix.shape[1]):
-                product[row, column] += value * matrix[inner, column]
+        total = splat(np.int16(0), WIDTH)
+        for inner in range(values.shape[1]):
+            total += load(matrix, inner * WIDTH, WIDTH) * values[row, inner]
+        store(product, row * WIDTH, total)
     return product

@@ -43,7 +43,9 @@ class Diffusion(Scorer, frozen=True, tag="diffusion"):
         chosen = np.flatnonzero((nodes >= 0)[postings.items["frame"]]) if len(frames) else frames
         return {
             "node": nodes[postings.items["frame"][chosen]],
-            "word": postings.rows["word"][np.searchsorted(postings.offsets, chosen, "right") - 1],
+            "word": np.repeat(
+                postings.rows["word"], np.diff(np.searchsorted(chosen, postings.offsets))
+            ),
             "code": postings.items["code"].take(chosen, axis=0),
             "size": postings.items["place"][chosen, 2],
         }

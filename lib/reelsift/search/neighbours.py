@@ -190,9 +190,9 @@ def _scan(
         limits[query], kept = _select(count, shots, k, scratch)
         used = offsets[query]
         chosen, levels = _with_room(chosen, used, kept), _with_room(levels, used, kept)
-        for slot in range(kept):
-            best = scratch.chosen[slot]
-            chosen[used + slot], levels[used + slot] = postings[best], scratch.levels[best]
+        for step in range(kept):
+            best = scratch.chosen[step]
+            chosen[used + step], levels[used + step] = postings[best], scratch.levels[best]
         offsets[query + 1] = used + kept
     return limits, offsets, chosen[: offsets[-1]], levels[: offsets[-1]]
 

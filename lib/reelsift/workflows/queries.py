@@ -1,6 +1,6 @@
 """From example pictures to the features that a scorer prepares its query from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,10 +14,9 @@ from reelsift.errors import InputError
 from reelsift.features import sift
 from reelsift.features.extractor import Extractor
 from reelsift.formats.topics import read_topics
+from reelsift.media.borders import Window, content_box
 from reelsift.media.examples import Box, Example, ImagePath
 from reelsift.presets import Channel
-
-ZOOMS = (1, 1.5, 2, 3, 4, 6)
 
 
 def one_topic(
@@ -64,28 +63,41 @@ def encode_views(channel: Channel, views: Ragged, tree: VocabularyTree | None) -
 
 
 def _describe(channel: Channel, example: Example) -> Ragged:
-    wanted, extractor = channel.examples, channel.features
+    wanted = channel.examples
     # The limits below apply to object and background apart, so clutter can't crowd the object out.
-    uncapped = replace(extractor, most=max(extractor.most, Extractor().most))
-    finest = max(max(example.picture.shape) / extractor.longest_side, 2)
-    for zoom in (zoom for zoom in ZOOMS if zoom <= finest):
-        features = _extract(channel, uncapped, example, zoom)
-        if np.count_nonzero(features.items["distance"] == 0) >= wanted.least_inside:
+    extractor = replace(channel.features, most=max(channel.features.most, Extractor().most))
+    for look in _closer_looks(example, extractor.longest_side):
+        features = _extract(extractor, example, *look)
+        inside = features.items["distance"] == 0
+        if np.count_nonzero(inside) >= wanted.least_inside:
             break
-    inside = features.items["distance"] == 0
-    chosen = [
+    chosen = (
         np.flatnonzero(inside)[: wanted.most_inside],
         np.flatnonzero(~inside)[: wanted.most_outside],
-    ]
+    )
     items = [take(features.items, np.concatenate(chosen))]
     if wanted.dense:
-        dense = _extract(channel, replace(uncapped, detectors=(wanted.dense,)), example, zoom).items
+        dense = _extract(replace(extractor, detectors=(wanted.dense,)), example, *look).items
         items.append(take(dense, dense["distance"] == 0))
     return Ragged.one(concatenate(items)).with_rows(**features.rows)
 
 
-def _extract(channel: Channel, extractor: Extractor, example: Example, zoom: float) -> Ragged:
-    features = replace(channel, features=extractor).extract(example.picture, zoom)
+def _closer_looks(example: Example, longest_side: int) -> Iterator[tuple[Window, float]]:
+    """Windows and zooms: the whole picture, then the object's surroundings, then those enlarged."""
+    rows, columns = whole = content_box(example.picture)
+    yield whole, 1
+    left, top, right, bottom = example.box
+    margin = max(right - left, bottom - top) // 2 + 16
+    rows = slice(max(top - margin, rows.start), min(bottom + margin, rows.stop))
+    columns = slice(max(left - margin, columns.start), min(right + margin, columns.stop))
+    if example.mask[rows, columns].any():
+        if max(example.mask[whole].shape) > longest_side and (rows, columns) != whole:
+            yield (rows, columns), 1
+        yield (rows, columns), 2
+
+
+def _extract(extractor: Extractor, example: Example, window: Window, zoom: float) -> Ragged:
+    features = extractor.extract(example.picture, window, zoom)
     distance = example.distances(features.items["keypoints"])
     return Ragged(features.rows, features.offsets, features.items | {"distance": distance})
 
