@@ -13,8 +13,8 @@ from reelsift.codebooks.codebook import Codebook
 from reelsift.encoding.codes import Codes
 from reelsift.encoding.histograms import NodeCounts, Signatures
 from reelsift.errors import InputError
-from reelsift.features.detectors import Grid
-from reelsift.features.extractor import Extractor
+from reelsift.features.detectors import OrientedGrid
+from reelsift.features.local import LocalFeatures
 from reelsift.formats.spreadsheet import read_text
 from reelsift.media.borders import content_box
 from reelsift.search.glocal import Glocal
@@ -29,7 +29,8 @@ class Examples(Settings, frozen=True):
     """How example pictures are described, where that differs from frames."""
 
     mirrored: bool = False  # Also look for each one's mirror image.
-    dense: Grid | None = None  # Further keypoints inside the mask.
+    dense: OrientedGrid | None = None  # Further keypoints inside the mask, for small objects.
+    most_dense: Count = 200  # More would drown the keypoints that frames are indexed by.
     most_inside: Count = 100_000  # keypoints
     most_outside: int = 100_000
     least_inside: int = 0  # An object with fewer keypoints is looked at more closely.
@@ -44,7 +45,7 @@ class Channel(Settings, frozen=True):
     """A stage's fingerprint covers its inputs', so presets share exactly the work they can."""
 
     rate: Annotated[float, msgspec.Meta(ge=0.01, le=100)] = 1.0  # frames a second
-    features: Extractor = Extractor()
+    features: LocalFeatures = LocalFeatures()
     index: Index | None = None  # None searches the descriptors themselves.
     examples: Examples = Examples()
 

@@ -7,7 +7,7 @@ import numpy as np
 from reelsift.codebooks import kmeans
 from reelsift.codebooks.tree import VocabularyTree
 from reelsift.features.detectors import Grid
-from reelsift.features.extractor import Extractor
+from reelsift.features.local import LocalFeatures
 from reelsift.features.scale_space import scale_space
 from reelsift.kernels.nearest import nearest
 from reelsift.presets import load_preset
@@ -42,14 +42,14 @@ def matching(descriptors):
 
 
 def sparse_sift(frames):
-    ours = milliseconds(lambda: [Extractor().extract(frame, INSIDE) for frame in frames])
+    ours = milliseconds(lambda: [LocalFeatures().extract(frame, INSIDE) for frame in frames])
     theirs = milliseconds(lambda: [peers.sift(grey(frame)) for frame in frames])
     versus("SIFT, 768x576", ours / len(frames), "OpenCV", theirs / len(frames))
 
 
 def dense_sift(frame):
     frame, grid = cv2.resize(frame, (352, 288)), Grid()
-    extractor = Extractor((grid,), doubled=False)
+    extractor = LocalFeatures((grid,), doubled=False)
     with scale_space(grey(frame), False) as space:
         points = [cv2.KeyPoint(*map(float, each)) for each in grid.find(space, frame, 10**6)]
     ours = milliseconds(lambda: extractor.extract(frame, INSIDE))
@@ -75,7 +75,9 @@ def run(scratch):
     cv2.setNumThreads(1)
     faiss.omp_set_num_threads(1)
     frames = list(pictures(250))
-    descriptors = np.vstack([Extractor().extract(f, INSIDE).items["descriptors"] for f in frames])
+    descriptors = np.vstack(
+        [LocalFeatures().extract(f, INSIDE).items["descriptors"] for f in frames]
+    )
     ratio_table("ms")
     with on_cores(1):
         matching(descriptors)

@@ -192,6 +192,16 @@ class Grid(_Dense, frozen=True, tag="grid"):
         return x, y
 
 
+class OrientedGrid(Grid, frozen=True, tag="oriented-grid"):
+    """Regular places that face their dominant gradients, to be comparable with sparse points."""
+
+    def find(self, space: ScaleSpace, picture: Array, most: int) -> Array:
+        return orient(space, super().find(space, picture, most))[:most]
+
+    def histograms(self, space: ScaleSpace, keypoints: Array) -> Array:
+        return gradient_histograms(space, keypoints)
+
+
 class BrightestOfGrid(_Dense, frozen=True, tag="brightest"):
     """The brightest pixel of each square of a grid (NII 2011, section I-B)."""
 
@@ -206,5 +216,11 @@ class BrightestOfGrid(_Dense, frozen=True, tag="brightest"):
 
 
 AnyDetector = (
-    DifferenceOfGaussians | HarrisLaplace | Hessian | StableRegions | Grid | BrightestOfGrid
+    DifferenceOfGaussians
+    | HarrisLaplace
+    | Hessian
+    | StableRegions
+    | Grid
+    | OrientedGrid
+    | BrightestOfGrid
 )

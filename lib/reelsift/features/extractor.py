@@ -1,71 +1,61 @@
-"""From a picture to its keypoints and descriptors."""
+"""The three families of extractor: of a picture, of a moment's motion, and of a second of sound.
 
-from typing import Annotated, Literal
+Each returns one row, with the `width` and `height` that its `keypoints` (x, y, diameter, angle) are
+measured in. `descriptors` are bytes, padded with zeros to a multiple of four.
+"""
 
-import cv2
+from typing import ClassVar
+
 import numpy as np
-from msgspec import Meta
 
 from reelsift.arrays import Array, Ragged
-from reelsift.features import colour, sift
-from reelsift.features.detectors import AnyDetector, DifferenceOfGaussians
-from reelsift.features.scale_space import ScaleSpace, scale_space
-from reelsift.settings import Count, Settings
+from reelsift.settings import Choice, Count, Positive
 
 
-class Extractor(Settings, frozen=True):
-    detectors: Annotated[tuple[AnyDetector, ...], Meta(min_length=1)] = (DifferenceOfGaussians(),)
-    # Colour SIFT is our reading of NII's 192 values: SIFT, then 2x2 cells of each opponent colour.
-    descriptor: Literal["sift", "colour-sift"] = "sift"
-    longest_side: Annotated[int, Meta(ge=16, le=4096)] = 1920  # Larger pictures are shrunk.
-    most: Count = 20_000  # keypoints from each detector
-    doubled: bool = True  # Start the pyramid at twice the size, as Lowe does.
-    frame_histograms: bool = False  # Add the `hsv` and `rgb` columns.
+class Extractor(Choice, frozen=True):
+    def describe_noise(self) -> Ragged:
+        """A row for a made-up input, which loads or compiles all that the extractor needs."""
+        raise NotImplementedError
 
+
+class PictureExtractor(Extractor, frozen=True):
     def extract(self, picture: Array, inside: tuple[slice, slice], zoom: float = 1) -> Ragged:
-        """One row for the part of an RGB picture `inside` its black bars.
+        """Describe the part of an RGB picture `inside` its black bars.
 
-        Items are `descriptors` and `keypoints`, the latter in the whole picture's pixels.
-        `zoom` looks closer than `longest_side` allows.
+        Keypoints are in the whole picture's pixels. `zoom` asks for a closer look.
         """
-        content = picture[inside]
-        zoom *= min(self.longest_side / max(content.shape[:2]), 1)
-        if zoom != 1:
-            size = [max(round(side * zoom), 1) for side in content.shape[1::-1]]
-            content = cv2.resize(
-                content, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
-            )
-        keypoints, descriptors = self._describe(content)
-        if zoom != 1:
-            keypoints[:, :3] = (keypoints[:, :3] + (0.5, 0.5, 0)) / zoom - (0.5, 0.5, 0)
-        keypoints[:, :2] += inside[1].start, inside[0].start
-        return Ragged.one(
-            {"descriptors": descriptors, "keypoints": keypoints},
-            width=np.int32(picture.shape[1]),
-            height=np.int32(picture.shape[0]),
-            **(colour.frame_histograms(content) if self.frame_histograms else {}),
-        )
+        raise NotImplementedError
 
-    def _describe(self, picture: Array) -> tuple[Array, Array]:
-        largest = max(detector.largest for detector in self.detectors)
+    def describe_noise(self) -> Ragged:
+        return self.extract(_noise(64, 64, 3), (slice(0, 64), slice(0, 64)))
 
-        def histograms(space: ScaleSpace) -> Array:
-            each = [
-                own.histograms(space, points)
-                for own, points in zip(self.detectors, found, strict=True)
-            ]
-            return np.concatenate(each) if len(each) > 1 else each[0]
 
-        with scale_space(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), self.doubled, largest) as space:
-            found = [detector.find(space, picture, self.most) for detector in self.detectors]
-            descriptors = sift.to_bytes(histograms(space))
-        # A grid point on a flat patch describes nothing, yet would match every other one exactly.
-        textured = np.flatnonzero(descriptors.view(np.uint64).any(axis=1))
-        if self.descriptor == "colour-sift":
-            pooled = []
-            for channel in colour.opponent_channels(picture):
-                with scale_space(channel, self.doubled, largest) as space:
-                    pooled.append(histograms(space).reshape(-1, 2, 2, 2, 2, 8).sum(axis=(2, 4)))
-            # Half the weight, to match half the values.
-            descriptors = np.hstack([descriptors, sift.to_bytes(np.stack(pooled, axis=1)) // 2])
-        return np.concatenate(found).take(textured, axis=0), descriptors.take(textured, axis=0)
+class MotionExtractor(Extractor, frozen=True):
+    frames: Count = 25  # from each sampled moment on
+    frame_rate: Positive = 25.0  # at which those are taken, whatever the video's own
+    width: Count = 320  # Wider frames are shrunk to this.
+
+    def extract(self, greys: Array) -> Ragged:
+        """Describe (n, height, width) grey bytes. At a video's end, n can be as low as 1."""
+        raise NotImplementedError
+
+    def describe_noise(self) -> Ragged:
+        return self.extract(_noise(self.frames, 64, 64))
+
+
+class SoundExtractor(Extractor, frozen=True):
+    CONTEXT: ClassVar[float] = 0.25  # seconds
+
+    sample_rate: Count = 16_000
+
+    def extract(self, signal: Array, own: slice) -> Ragged:
+        """Describe `signal[own]`: a second or less of mono float32, with up to CONTEXT around."""
+        raise NotImplementedError
+
+    def describe_noise(self) -> Ragged:
+        signal = _noise(self.sample_rate).astype(np.float32) / 255 - 0.5
+        return self.extract(signal, slice(0, len(signal)))
+
+
+def _noise(*shape: int) -> Array:
+    return np.random.default_rng(0).integers(0, 256, shape, np.uint8)

@@ -12,7 +12,7 @@ from reelsift.arrays import Array, Ragged, concatenate, take
 from reelsift.codebooks.tree import VocabularyTree
 from reelsift.errors import InputError
 from reelsift.features import sift
-from reelsift.features.extractor import Extractor
+from reelsift.features.local import LocalFeatures
 from reelsift.formats.topics import read_topics
 from reelsift.media.borders import Window, content_box
 from reelsift.media.examples import Box, Example, ImagePath
@@ -65,7 +65,7 @@ def encode_views(channel: Channel, views: Ragged, tree: VocabularyTree | None) -
 def _describe(channel: Channel, example: Example) -> Ragged:
     wanted = channel.examples
     # The limits below apply to object and background apart, so clutter can't crowd the object out.
-    extractor = replace(channel.features, most=max(channel.features.most, Extractor().most))
+    extractor = replace(channel.features, most=max(channel.features.most, LocalFeatures().most))
     for look in _closer_looks(example, extractor.longest_side):
         features = _extract(extractor, example, *look)
         inside = features.items["distance"] == 0
@@ -78,7 +78,8 @@ def _describe(channel: Channel, example: Example) -> Ragged:
     items = [take(features.items, np.concatenate(chosen))]
     if wanted.dense:
         dense = _extract(replace(extractor, detectors=(wanted.dense,)), example, *look).items
-        items.append(take(dense, dense["distance"] == 0))
+        on_object = np.flatnonzero(dense["distance"] == 0)
+        items.append(take(dense, on_object[:: len(on_object) // (wanted.most_dense + 1) + 1]))
     return Ragged.one(concatenate(items)).with_rows(**features.rows)
 
 
@@ -96,7 +97,7 @@ def _closer_looks(example: Example, longest_side: int) -> Iterator[tuple[Window,
         yield (rows, columns), 2
 
 
-def _extract(extractor: Extractor, example: Example, window: Window, zoom: float) -> Ragged:
+def _extract(extractor: LocalFeatures, example: Example, window: Window, zoom: float) -> Ragged:
     features = extractor.extract(example.picture, window, zoom)
     distance = example.distances(features.items["keypoints"])
     return Ragged(features.rows, features.offsets, features.items | {"distance": distance})
