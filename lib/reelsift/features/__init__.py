@@ -1,1 +1,1 @@
-"""Descriptors of one picture."""
+"""Descriptors of pictures, motion and sound."""
