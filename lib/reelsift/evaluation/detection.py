@@ -10,6 +10,14 @@ TARGET_RATIO = 12.5  # pMiss / pFA. TNO 2013, 3.1, prints it upside down; its Ta
 FALSE_ALARM_COST = 0.999 / (80 * 0.001)  # in misses, for costs of 80 and 1 and a prior of 0.001
 
 
+class Trials(NamedTuple):
+    """The clips that were tried for one event."""
+
+    scores: Array
+    positive: Array
+    detected: Array | None = None  # the system's own decisions, if it made any
+
+
 class Curve(NamedTuple):
     """The outcome at each threshold that splits the trials, from detecting none to all."""
 
@@ -89,17 +97,21 @@ def figures(scores: Array, positive: Array) -> dict[str, float]:
     }
 
 
-def best_costs(scores: Array, positive: Array) -> dict[str, float]:
-    """NDC and R0 at their best thresholds. Like NIST's scorer, this must detect something."""
+def measure_trials(trials: Trials) -> dict[str, float]:
+    """`figures`, the costs of any decisions, and the costs at the best thresholds."""
+    scores, positive, detected = trials
+    measures = figures(scores, positive)
+    if detected is not None:
+        # As scores, decisions give a curve whose first step detects the 1s, if there are any.
+        decided = sweep(detected.astype(float), positive)
+        at = int(detected.any())
+        costs = {
+            "pMiss": decided.miss,
+            "pFA": decided.false_alarm,
+            "NDC": decided.ndc,
+            "R0": decided.r0,
+        }
+        measures |= {name: float(values[at]) for name, values in costs.items()}
     curve = sweep(scores, positive)
-    return {"minNDC": float(curve.ndc[1:].min()), "maxR0": float(curve.r0[1:].max())}
-
-
-def actual_costs(detected: Array, positive: Array) -> dict[str, float]:
-    """The errors and costs of the decisions that a system made."""
-    hits, false_alarms = (
-        np.array([np.sum(detected & chosen), np.sum(chosen)]) for chosen in (positive, ~positive)
-    )
-    curve = Curve(np.array([0.5, 0]), hits, false_alarms)
-    costs = {"pMiss": curve.miss, "pFA": curve.false_alarm, "NDC": curve.ndc, "R0": curve.r0}
-    return {name: float(values[0]) for name, values in costs.items()}
+    # As in NIST's scorer, detecting nothing is not among the choices.
+    return measures | {"minNDC": float(curve.ndc[1:].min()), "maxR0": float(curve.r0[1:].max())}

@@ -42,6 +42,10 @@ def label_key(label: str) -> str:
     return _tidy(label).casefold()
 
 
+def is_uri(location: str) -> bool:
+    return bool(re.match(r"[A-Za-z][\w+.-]+://", location))
+
+
 def _tidy(label: str) -> str:
     return " ".join(unicodedata.normalize("NFC", label).split())
 
@@ -51,7 +55,7 @@ def _from_table(path: TextPath) -> Iterator[tuple[str, str]]:
         clip, label = row.cells["clip"], row.cells["event"]
         if not clip:
             raise InputError(f"{row.place}: the row has no clip; name one or remove the row")
-        if not re.match(r"[A-Za-z][\w+.-]+://", clip):
+        if not is_uri(clip):
             clip = os.path.expanduser(clip.replace("\\", "/"))
             clip = os.path.abspath(os.path.join(os.path.dirname(path), clip))
         yield clip, label

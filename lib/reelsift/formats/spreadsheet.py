@@ -2,9 +2,11 @@
 
 import csv
 import io
+import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -16,9 +18,31 @@ TextPath = str | os.PathLike[str]
 SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 100
 MOST_BYTES = 1 << 30
+FLAGS = dict.fromkeys(("y", "yes", "true", "1"), True) | dict.fromkeys(
+    ("n", "no", "false", "0"), False
+)
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A path with its text, for readers that look more than once: a pipe is read only once."""
+
+    path: TextPath
+    text: str
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    __str__ = __fspath__
+
+
+def opened(path: TextPath) -> Opened:
+    return Opened(path, read_text(path))
 
 
 def read_text(path: TextPath) -> str:
+    if isinstance(path, Opened):
+        return path.text
     try:
         if Path(path).stat().st_size > MOST_BYTES:
             raise InputError(f"{path}: over {MOST_BYTES >> 20:,} MiB; split it")
@@ -33,6 +57,22 @@ class Row(NamedTuple):
     place: str  # the file and line, for messages
     separator: str
     cells: dict[str, str]
+
+    def number(self, column: str) -> float:
+        text = self.cells[column]
+        try:
+            value = float(text if self.separator == "," else text.replace(",", "."))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(f"{self.place}: {column} {text!r} is no number; write it like 0.75")
+        return value
+
+    def flag(self, column: str) -> bool:
+        text = self.cells[column]
+        if text.casefold() not in FLAGS:
+            raise InputError(f"{self.place}: {column} {text!r} is neither y nor n")
+        return FLAGS[text.casefold()]
 
     def seconds(self, column: str) -> float:
         """A time given as seconds or as [hours:]minutes:seconds."""
@@ -51,23 +91,59 @@ class Row(NamedTuple):
         return 3600 * hours + 60 * minutes + seconds
 
 
-def read_rows(path: TextPath, columns: Mapping[str, Sequence[str]]) -> Iterator[Row]:
-    """The rows under the first header that has all `columns`, each given with its other names."""
+def read_rows(
+    path: TextPath, columns: Mapping[str, Sequence[str]], optional: Sequence[str] = ()
+) -> Iterator[Row]:
+    """The rows under the first header that has all `columns`, each given with its other names.
+
+    Cells include those of the `optional` columns that the header has.
+    """
     text = read_text(path)
     try:
         for separator in SEPARATORS:
             reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
             for header in islice(reader, MOST_TITLE_ROWS):
-                if positions := _positions(header, columns, f"{path}, line {reader.line_num}"):
+                place = f"{path}, line {reader.line_num}"
+                if positions := _positions(header, columns, place):
+                    for name in optional:
+                        positions |= _positions(header, {name: ()}, place)
                     for row in reader:
                         if row != header and any(cell.strip() for cell in row):
-                            row += [""] * len(header)
-                            cells = {name: row[at].strip() for name, at in positions.items()}
-                            yield Row(f"{path}, line {reader.line_num}", separator, cells)
+                            place = f"{path}, line {reader.line_num}"
+                            yield Row(place, separator, _cells(row, header, positions, place))
                     return
     except csv.Error as error:
         raise InputError(f"{path}: {error}; look for a quote that is never closed") from error
     raise InputError(f"{path}: no header row has the columns {', '.join(columns)}")
+
+
+def has_columns(path: TextPath, columns: Mapping[str, Sequence[str]]) -> bool:
+    """Whether `read_rows` would find a header."""
+    lines = [
+        line[: csv.field_size_limit()]
+        for line in islice(io.StringIO(read_text(path)), MOST_TITLE_ROWS)
+    ]
+    return any(
+        _positions(next(csv.reader([line], delimiter=separator)), columns, str(path))
+        for separator in SEPARATORS
+        for line in lines
+    )
+
+
+def _cells(
+    row: list[str], header: list[str], positions: Mapping[str, int], place: str
+) -> dict[str, str]:
+    if any(cell.strip() for cell in row[len(header) :]):
+        raise InputError(
+            f"{place}: the row has more cells than the header; quote any that holds a separator"
+        )
+    row = row + [""] * len(header)
+    cells = {name: row[at].strip() for name, at in positions.items()}
+    if any("\n" in cell for cell in cells.values()):
+        raise InputError(
+            f"{place}: a cell has several lines; look for a quote that is never closed"
+        )
+    return cells
 
 
 def _positions(
@@ -93,3 +169,8 @@ def as_cell(value: object) -> object:
     """A spreadsheet would run text that starts like a formula; an apostrophe stops that."""
     is_risky = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
     return f"'{value}" if is_risky else value
+
+
+def from_cell(text: str) -> str:
+    """The reverse of `as_cell`."""
+    return text[1:] if as_cell(text[1:]) == text else text

@@ -1,4 +1,4 @@
-"""Runs and judgements as trec_eval reads them."""
+"""Runs and judgements as trec_eval and sample_eval read them."""
 
 import math
 import re
@@ -11,34 +11,52 @@ import numpy as np
 from reelsift.errors import InputError
 from reelsift.formats.spreadsheet import TextPath, read_text
 
+RUN = "topic Q0 document rank score tag"
+QRELS = "topic 0 document relevance"
+SAMPLED_QRELS = "topic 0 document stratum relevance"
+
 
 def read_run(path: TextPath) -> dict[str, list[str]]:
     """Each topic's documents, best first. Like trec_eval, this goes by score and not by rank."""
-    scores = _read(path, "topic Q0 document rank score tag", value_at=4)
     return {
-        topic: sorted(found, key=lambda document: (found[document], document), reverse=True)
-        for topic, found in scores.items()
+        topic: sorted(found, key=lambda document: (found[document][1], document), reverse=True)
+        for topic, found in _read(path, RUN, value_at=4).items()
     }
 
 
 def read_qrels(path: TextPath) -> dict[str, set[str]]:
     """Each topic's relevant documents."""
-    grades = _read(path, "topic 0 document relevance", value_at=3)
     return {
-        topic: {document for document, grade in found.items() if grade >= 1}
-        for topic, found in grades.items()
+        topic: {document for document, (_, grade) in found.items() if grade >= 1}
+        for topic, found in _read(path, QRELS, value_at=3).items()
     }
 
 
-def _read(path: TextPath, layout: str, value_at: int) -> dict[str, dict[str, float]]:
-    values: dict[str, dict[str, float]] = defaultdict(dict)
-    width = len(layout.split())
+def read_sampled_qrels(path: TextPath) -> dict[str, dict[str, tuple[str, float]]]:
+    """Each topic's pool: a document's stratum, and its grade or -1 if it was not sampled."""
+    return _read(path, SAMPLED_QRELS, value_at=4)
+
+
+def is_sampled(qrels: TextPath) -> bool:
+    """Whether these judgements are for sample_eval."""
+    _, first = next(_lines(qrels), (0, ""))
+    return len(first.split()) == len(SAMPLED_QRELS.split())
+
+
+def _lines(path: TextPath) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(read_text(path).splitlines(), 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            yield number, line
+
+
+def _read(path: TextPath, layout: str, value_at: int) -> dict[str, dict[str, tuple[str, float]]]:
+    """By topic and document: the field before the value, and the value."""
+    values: dict[str, dict[str, tuple[str, float]]] = defaultdict(dict)
+    width = len(layout.split())
+    for number, line in _lines(path):
         fields = line.split()
-        if not fields or line.lstrip().startswith("#"):
-            continue
         # Only a run may have words after its last field.
-        fits = len(fields) == width or (len(fields) > width > value_at + 1)
+        fits = len(fields) >= width if layout == RUN else len(fields) == width
         try:
             value = float(fields[value_at]) if fits else math.nan
         except ValueError:
@@ -47,10 +65,10 @@ def _read(path: TextPath, layout: str, value_at: int) -> dict[str, dict[str, flo
             raise InputError(f"{path}, line {number}: expected `{layout}`, found {line[:80]!r}")
         if fields[2] in values[fields[0]]:
             raise InputError(f"{path}, line {number}: {fields[2]} is listed twice for {fields[0]}")
-        values[fields[0]][fields[2]] = value
+        values[fields[0]][fields[2]] = fields[value_at - 1], value
     if not values:
         raise InputError(f"{path}: the file has no lines of `{layout}`")
-    return values
+    return dict(values)
 
 
 def run_lines(hits: Iterable[tuple[str, str, int, float]], tag: str) -> Iterator[str]:

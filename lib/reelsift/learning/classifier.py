@@ -25,7 +25,8 @@ def deal_folds(groups: Array, positive: Array, count: int, rng: np.random.Genera
     names, group = np.unique(groups, return_inverse=True)
     has_positive = np.bincount(group, positive, len(names)) > 0
     order = np.lexsort((rng.random(len(names)), ~has_positive))
-    return (np.argsort(order) % count)[group]
+    # A fold without positives would be scored by a better model than the others.
+    return (np.argsort(order) % np.clip(has_positive.sum(), 1, count))[group]
 
 
 def balancing_weights(positive: Array) -> Array:

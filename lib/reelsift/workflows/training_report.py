@@ -92,6 +92,7 @@ def _result(scores: Array, positive: Array) -> Result | None:
 def _line(x: Array, y: Array) -> str:
     """Points inside a level or upright run are left out: that is nearly all of them."""
     points = np.column_stack([x, SIDE - y])
+    points = points[np.diff(points, axis=0, prepend=-1).any(axis=1)]
     is_inside = ((points[:-2] == points[1:-1]) & (points[1:-1] == points[2:])).any(axis=1)
     corners = points[~np.pad(is_inside, 1)]
     return " ".join(f"{across:g},{down:g}" for across, down in corners)
