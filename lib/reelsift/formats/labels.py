@@ -39,7 +39,7 @@ def read_labels(path: TextPath, is_media: Callable[[str], bool] = lambda name: T
 
 def label_key(label: str) -> str:
     """What all spellings of one label share."""
-    return _tidy(label).casefold()
+    return unicodedata.normalize("NFKC", _tidy(label)).casefold()
 
 
 def is_uri(location: str) -> bool:

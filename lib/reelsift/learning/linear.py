@@ -19,7 +19,7 @@ class Linear(Classifier, frozen=True, tag="linear"):
     which is 2.7 GB for 5,000 VLAD vectors.
     """
 
-    cost: Positive = 1.0  # C, for vectors of length 1; both classes weigh alike
+    cost: Positive = 10.0  # C, for vectors of length 1; both classes weigh alike
 
     def fit(
         self, vectors: Array, positive: Array, folds: Array, rng: np.random.Generator

@@ -3,7 +3,7 @@
 Σ_j c_j Σ_i min(x_i, s_ji) is a sum over bins i of a function of x_i alone, so a table of each
 bin's function replaces the support vectors s_j, however many there are. A function is flat past
 the bin's largest support value. Below that its knots are spaced as squares, since most values of
-a histogram lie near 0.
+a histogram lie near 0. With 64 segments, margins are within 0.005 of the exact ones.
 """
 
 import numpy as np
