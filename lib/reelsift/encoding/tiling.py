@@ -20,12 +20,12 @@ class Tiled(Pooling, frozen=True):
 
     def tiles(self, features: Ragged) -> Array:
         """(keypoints, grids): the tile that each keypoint lies in."""
-        rows, columns = np.array(self.tilings).T
+        grids = np.array(self.tilings)
+        down, across = (places(features)[:, None] * grids).astype(np.int64).clip(0, grids - 1).T
+        return offsets_of(grids.prod(axis=1))[:-1] + down.T * grids[:, 1] + across.T
 
-        def along(axis: int, side: str, parts: Array) -> Array:
-            middles = features.items["keypoints"][:, axis, None].astype(np.float64) + 0.5
-            shares = middles / features.rows[side].repeat(features.counts)[:, None]
-            return (shares * parts).astype(np.int64).clip(0, parts - 1)
 
-        within = along(1, "height", rows) * columns + along(0, "width", columns)
-        return offsets_of(rows * columns)[:-1] + within
+def places(features: Ragged) -> Array:
+    """(keypoints, 2): how far down and across its frame each keypoint is, from 0 to 1."""
+    sides = np.column_stack([features.rows["height"], features.rows["width"]])
+    return (features.items["keypoints"][:, 1::-1] + 0.5) / sides.repeat(features.counts, axis=0)

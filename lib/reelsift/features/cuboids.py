@@ -1,6 +1,6 @@
 """Histograms of gradients, flow and motion boundaries in boxes of space and time.
 
-Vectors are binned once, into small tiles of each frame. A box's cells are then sums of tiles.
+Vectors are binned once, into small tiles of each frame. Running sums of those then give any cell.
 """
 
 import math
@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from reelsift.arrays import Array, read_only
-from reelsift.kernels import kernel
+from reelsift.kernels import inlined, kernel
 
 # Gradients, flow (Laptev et al. 2008), and the gradients of flow in x and y (Dalal et al. 2006).
 Part = Literal["hog", "hof", "mbh"]
@@ -38,7 +38,21 @@ def describe(tiles: Array, boxes: Array, cells: tuple[int, int, int]) -> Array:
         np.rint(np.linspace(*boxes[:, axis].T, count + 1, axis=1)).clip(0, tiles.shape[axis])
         for axis, count in enumerate(cells)
     ]
-    return _describe(tiles, *(read_only(each.astype(np.uint64)) for each in edges))
+    return _describe(_integrate(tiles), *(read_only(each.astype(np.uint64)) for each in edges))
+
+
+def mirror_order(part: Part, directions: int, cells: tuple[int, int, int]) -> Array:
+    """The order of a part's joined values that describes the box's mirror image."""
+    turned = np.arange(directions)
+    x_negated, y_negated = (directions // 2 - turned) % directions, -turned % directions
+    bins = {
+        "hog": [x_negated],
+        "hof": [np.append(x_negated, directions)],
+        # Flow in x changes sign along with x, so its slope across stays and its slope down flips.
+        "mbh": [y_negated, x_negated],
+    }[part]
+    places = np.arange(math.prod(cells) * np.size(bins)).reshape(len(bins), *cells, -1)
+    return np.ravel([field[:, :, ::-1, order] for field, order in zip(places, bins, strict=True)])
 
 
 def _components(flow: Array) -> list[Array]:
@@ -88,21 +102,41 @@ def _vote(
 
 
 @kernel
-def _describe(tiles: Array, times: Array, rows: Array, columns: Array) -> Array:
-    shape = times.shape[1] - 1, rows.shape[1] - 1, columns.shape[1] - 1, tiles.shape[3]
+def _integrate(tiles: Array) -> Array:
+    """At each corner, the sum of the tiles before it on all three axes."""
+    count, height, width, bins = tiles.shape
+    corners, line = np.zeros((count + 1, height + 1, width + 1, bins)), np.empty(bins)
+    for t, y in np.ndindex(count, height):
+        line[:] = 0
+        earlier, above, both = corners[t, y + 1], corners[t + 1, y], corners[t, y]
+        row, out = tiles[t, y], corners[t + 1, y + 1]
+        for x in range(1, width + 1):
+            for at in range(bins):
+                line[at] += row[x - 1, at]
+                out[x, at] = line[at] + earlier[x, at] + above[x, at] - both[x, at]
+    return corners
+
+
+@kernel
+def _describe(corners: Array, times: Array, rows: Array, columns: Array) -> Array:
+    shape = times.shape[1] - 1, rows.shape[1] - 1, columns.shape[1] - 1, corners.shape[3]
     sums = np.empty(shape, np.float32)
     flat, descriptors = sums.ravel(), np.empty((len(times), sums.size), np.uint8)
     for box in range(len(times)):
-        flat[:] = 0
         for t, i, j in np.ndindex(shape[:3]):
-            for bin_ in range(shape[3]):
-                total = np.float32(0)
-                for frame in range(times[box, t], times[box, t + 1]):
-                    for y in range(rows[box, i], rows[box, i + 1]):
-                        for x in range(columns[box, j], columns[box, j + 1]):
-                            total += tiles[frame, y, x, bin_]
-                sums[t, i, j, bin_] = max(total, 0)
-        gain = np.float32(255**2 / max(flat.sum(), 1e-6))
+            start, end = corners[times[box, t]], corners[times[box, t + 1]]
+            top, bottom = rows[box, i], rows[box, i + 1]
+            left, right = columns[box, j], columns[box, j + 1]
+            for at in range(shape[3]):
+                total = _area(end, top, bottom, left, right, at)
+                sums[t, i, j, at] = max(total - _area(start, top, bottom, left, right, at), 0)
+        gain = np.float32(255**2 / max(flat.sum(), 1e-3))
         for at in range(len(flat)):
             descriptors[box, at] = np.int32(np.sqrt(flat[at] * gain) + np.float32(0.5))
     return descriptors
+
+
+@inlined
+def _area(plane: Array, top: int, bottom: int, left: int, right: int, at: int) -> float:
+    upper = plane[top, right, at] - plane[top, left, at]
+    return plane[bottom, right, at] - plane[bottom, left, at] - upper

@@ -7,13 +7,15 @@ import numpy as np
 from msgspec import Meta
 
 from reelsift.arrays import Array, Ragged
-from reelsift.features.cuboids import Part, describe, tile_histograms
+from reelsift.features.cuboids import Part, describe, mirror_order, tile_histograms
 from reelsift.features.extractor import MotionExtractor
-from reelsift.features.flow import optical_flow, without_camera
+from reelsift.features.flow import own_motion
 from reelsift.features.rows import as_row, upright
 from reelsift.settings import Count, Positive
 
 TILE = 4  # pixels
+
+Side = Annotated[int, Meta(ge=TILE)]
 
 
 class DenseMotion(MotionExtractor, frozen=True, tag="dense-motion"):
@@ -22,46 +24,47 @@ class DenseMotion(MotionExtractor, frozen=True, tag="dense-motion"):
     frames: Count = 13
     frame_rate: Positive = 12.5
     width: Count = 160
-    parts: Annotated[tuple[Part, ...], Meta(min_length=1)] = ("hog", "hof", "mbh")
-    directions: Annotated[int, Meta(ge=2, le=16)] = 8
-    cells: tuple[Count, Count, Count] = (2, 2, 2)  # in time, down and across
-    sizes: Annotated[tuple[Count, ...], Meta(min_length=1)] = (16, 32)  # a box's side, in pixels
+    parts: Annotated[tuple[Part, ...], Meta(min_length=1)] = ("mbh",)
+    directions: Annotated[int, Meta(ge=2, le=16, multiple_of=2)] = 8
+    cells: tuple[Count, Count, Count] = (2, 3, 3)  # in time, down and across
+    sizes: Annotated[tuple[Side, ...], Meta(min_length=1)] = (24, 36, 48)  # of boxes, in pixels
     duration: Count = 6  # of a box, in frames
     step: Count = 8  # pixels
     slowest: Annotated[float, Meta(ge=0)] = 0.1  # a box's least mean speed, in pixels a frame
     most: Count = 600  # boxes; the fastest are kept
+    # Mirror the boxes that drift to the left, so that an action looks the same either way round.
+    rightwards: bool = True
 
     def extract(self, greys: Array) -> Ragged:
-        flow = without_camera(optical_flow(greys))
-        start, y, x, size = self._moving_boxes(flow).T
-        first = np.column_stack([start, (y - size / 2) / TILE, (x - size / 2) / TILE])
-        extent = np.column_stack([0 * start + self._duration(flow), size / TILE, size / TILE])
-        boxes = np.dstack([first, first + extent])
-        descriptors = [
-            describe(tiles, boxes, self.cells)
-            for part in self.parts
-            for tiles in tile_histograms(part, greys, flow, self.directions, TILE)
-        ]
+        flow = own_motion(greys)
+        start, end, y, x, size, drift = self._moving_boxes(flow).T
+        around = (np.array([y, x])[..., None] + size[:, None] * (-0.5, 0.5)) / TILE
+        boxes = np.stack([np.column_stack([start, end]), *around], axis=1)
+        mirrored, descriptors = self.rightwards & (drift < 0), []
+        for part in self.parts:
+            fields = tile_histograms(part, greys, flow, self.directions, TILE)
+            values = np.hstack([describe(tiles, boxes, self.cells) for tiles in fields])
+            values[mirrored] = values[mirrored][:, mirror_order(part, self.directions, self.cells)]
+            descriptors.append(values)
         return as_row(upright(x, y, size), np.hstack(descriptors), greys.shape[1:])
 
-    def _duration(self, flow: Array) -> int:
-        return min(self.duration, len(flow))
-
     def _moving_boxes(self, flow: Array) -> Array:
-        """(n, 4), fastest first: the first frame, the centre's y and x, and the side."""
-        _, height, width, _ = flow.shape
-        duration, found = self._duration(flow), [np.empty((0, 5))]
+        """(n, 6), fastest first: start and end frames, the centre's y and x, side, and x flow."""
+        count, height, width, _ = flow.shape
+        duration, found = min(self.duration, count), [np.empty((0, 7))]
         # A box needs a frame of flow for each of its cells in time.
-        starts = range(0, len(flow) - duration + 1, duration) if duration >= self.cells[0] else ()
-        for start in starts:
-            speed = np.abs(flow[start : start + duration].view(np.complex64)[..., 0]).mean(axis=0)
+        for start in range(0, count - duration + 1, duration) if duration >= self.cells[0] else ():
+            steps = flow[start : start + duration].view(np.complex64)[..., 0]
+            fields = steps.real.mean(axis=0), np.abs(steps).mean(axis=0)
             for size in self.sizes:
-                ys, xs = (
-                    np.arange(size // 2, n - size // 2 + 1, self.step) for n in (height, width)
-                )
-                y, x = (axis.ravel() for axis in np.meshgrid(ys, xs, indexing="ij"))
-                mean = cv2.blur(speed, (size, size)).take(y * width + x, mode="clip")
-                found.append(np.column_stack(np.broadcast_arrays(start, y, x, size, mean)))
+                y, x = self._centres(size, height, width)
+                means = (cv2.blur(field, (size, size))[y, x] for field in fields)
+                columns = start, start + duration, y, x, size, *means
+                found.append(np.column_stack(np.broadcast_arrays(*columns)))
         boxes = np.concatenate(found)
-        boxes = boxes[boxes[:, 4] >= self.slowest]
-        return boxes[np.argsort(-boxes[:, 4], kind="stable")[: self.most], :4]
+        boxes = boxes[boxes[:, -1] >= self.slowest]
+        return boxes[np.argsort(-boxes[:, -1], kind="stable")[: self.most], :-1]
+
+    def _centres(self, size: int, height: int, width: int) -> list[Array]:
+        axes = (np.arange(size // 2, side - size // 2 + 1, self.step) for side in (height, width))
+        return [axis.ravel() for axis in np.meshgrid(*axes, indexing="ij")]

@@ -1,9 +1,11 @@
 """Optical flow, and the part of it that the camera causes."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
-from reelsift.arrays import Array
+from reelsift.arrays import Array, read_only
 
 SMALLEST = 32  # pixels a side; OpenCV's DIS fails on pictures of a few patches
 SAMPLES = 16  # a side, to fit the camera's motion to
@@ -26,6 +28,16 @@ def optical_flow(greys: Array) -> Array:
     for at in range(count - 1):
         flow[at] = search.calc(greys[at], greys[at + 1], None)[:height, :width]
     return flow
+
+
+def own_motion(greys: Array) -> Array:
+    """Flow without the camera's. The channels that describe one window share the work."""
+    return _own_motion(greys.tobytes(), greys.shape)
+
+
+@lru_cache(maxsize=2)
+def _own_motion(pixels: bytes, shape: tuple[int, ...]) -> Array:
+    return read_only(without_camera(optical_flow(np.frombuffer(pixels, np.uint8).reshape(shape))))
 
 
 def without_camera(flow: Array) -> Array:
