@@ -27,6 +27,7 @@ setup(
         "click>=8.2",
         "hdfs>=2.7",
         "jinja2>=3.1",
+        "librosa>=0.11",
         "mrjob==0.7.4",
         "msgspec>=0.19",
         "numba>=0.62",

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.events import write_events
 from tests.footage import SHARED, paste, scene, write_image, write_shots
 
 
@@ -52,3 +53,11 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def events(tmp_path_factory):
+    """A table of training clips, and a folder with three unseen clips of each kind."""
+    folder = tmp_path_factory.mktemp("events")
+    labels, truth = write_events(folder / "train", 0, 8), write_events(folder / "test", 500, 3)
+    return SimpleNamespace(labels=labels, truth=truth, unseen=folder / "test")

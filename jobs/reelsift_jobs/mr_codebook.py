@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from reelsift.arrays import Columns
 from reelsift.store.records import Part
 from reelsift.workflows.parcels import Parcel, open_parcel, post_parcels
-from reelsift.workflows.training import Round, learn_branch, sample_branches
+from reelsift.workflows.vocabularies import Round, learn_branch, sample_branches
 from reelsift_jobs.base import Job
 
 

@@ -3,15 +3,15 @@
     mapper    some chunks   ->  shard number: where those frames' words and codes lie
     reducer   one shard     ->  its histograms or inverted lists, stored
 
-A shard is a run of whole shots, so a new video adds shards and rewrites none.
+A shard is a stretch of the timeline, so a new video adds shards and rewrites none.
 """
 
 from collections.abc import Iterator
 
 from reelsift.arrays import Ragged
 from reelsift.store.records import Part
-from reelsift.workflows.indexing import EncodePlan, build_shard, encode_chunks
 from reelsift.workflows.parcels import Parcel, open_parcel, post_parcels
+from reelsift.workflows.shards import EncodePlan, build_shard, encode_chunks
 from reelsift_jobs.base import Job
 
 

@@ -6,14 +6,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from reelsift.collection import Collection
     from reelsift.errors import InputError, ReelsiftError
-    from reelsift.hits import Hit
+    from reelsift.hits import Detection, Hit
     from reelsift.media.examples import Example
 
-__all__ = ["Collection", "Example", "Hit", "InputError", "ReelsiftError"]
+__all__ = ["Collection", "Detection", "Example", "Hit", "InputError", "ReelsiftError"]
 
-_HOMES = dict(
-    zip(__all__, ("collection", "media.examples", "hits", "errors", "errors"), strict=True)
-)
+_HOMES = {
+    "Collection": "collection",
+    "Detection": "hits",
+    "Example": "media.examples",
+    "Hit": "hits",
+    "InputError": "errors",
+    "ReelsiftError": "errors",
+}
 
 
 def __getattr__(name: str) -> Any:

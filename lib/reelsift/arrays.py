@@ -28,6 +28,14 @@ def read_only(array: Array) -> Array:
     return view
 
 
+def sum_runs(rows: Array, firsts: Array) -> Array:
+    """The sum of each run of rows. For wide rows, np.add.reduceat takes many times longer."""
+    sums = np.empty((len(firsts), rows.shape[1]), rows.dtype)
+    for total, run in zip(sums, np.split(rows, firsts[1:]), strict=False):
+        run.sum(axis=0, out=total)
+    return sums
+
+
 def offsets_of(counts: Array) -> Array:
     return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from reelsift.errors import InputError
-from reelsift.hits import Hit
+from reelsift.hits import Detection, Hit
 from reelsift.store.records import Video
 from reelsift.store.snapshot import Snapshot
 from reelsift.store.store import Store
@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from reelsift.workflows.doctor import Checkup
     from reelsift.workflows.ingest import Ingested
     from reelsift.workflows.search import Searcher
+    from reelsift.workflows.train import Training
 
 Location = str | os.PathLike[str]
 
 DEFAULT_PRESET = "instances"
+DEFAULT_DETECTION_PRESET = "events"
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Status:
     store: str
     snapshot: int
     presets: list[str]
+    models: dict[str, list[str]]  # each one's labels
     videos: list[Video]  # by path, refused ones included
 
 
@@ -72,7 +75,8 @@ class Collection:
         """
         from reelsift.formats.shots import read_shot_table
         from reelsift.presets import load_preset, preset_name
-        from reelsift.workflows.ingest import Ingested, Ingestion
+        from reelsift.workflows.draft import Draft
+        from reelsift.workflows.ingest import Ingested, ingest, pending
         from reelsift.workflows.launch import Launcher
         from reelsift.workflows.sources import list_media
 
@@ -83,11 +87,11 @@ class Collection:
         lender = Store(os.fspath(codebook_from)) if codebook_from else None
         entries = list_media(_several(sources))
         with Launcher(self._store, self._options) as launcher:
-            ingestion = Ingestion(launcher, chosen)
-            spans = ingestion.pending(entries, table, retry)
+            draft = Draft(launcher, chosen)
+            spans = pending(draft, entries, table, retry)
             if dry_run:
-                return Ingested(self._latest().number, tuple(span.video for span in spans))
-            return ingestion.run(spans, lender)
+                return Ingested(draft.snapshot.number, tuple(span.video for span in spans))
+            return ingest(draft, spans, lender)
 
     def search(
         self,
@@ -113,26 +117,58 @@ class Collection:
         """The `top` shots of each topic in a folder or mapping, in one pass over the store."""
         from reelsift.workflows.queries import load_topics
 
-        if top < 1:
-            raise InputError("top must be at least 1")
-        searcher = self._searcher(preset)
+        searcher, top = self._searcher(preset), _checked(top)
         return searcher.search(topics if isinstance(topics, Mapping) else load_topics(topics), top)
+
+    def train(
+        self,
+        labels: Location,
+        model: str,
+        *,
+        preset: str | None = None,
+        concepts: str | None = None,
+    ) -> "Training":
+        """Learn a model from a table of clips or a folder a label, ingesting what is missing.
+
+        `concepts` names another model, whose scores become further features.
+        """
+        from reelsift.formats.labels import read_labels
+        from reelsift.presets import load_preset, preset_name
+        from reelsift.workflows.launch import Launcher
+        from reelsift.workflows.sources import is_media_or_image
+        from reelsift.workflows.train import train
+
+        preset = preset or DEFAULT_DETECTION_PRESET
+        settings, examples = load_preset(preset), read_labels(labels, is_media_or_image)
+        with Launcher(self._store, self._options) as launcher:
+            return train(launcher, model, examples, preset_name(preset), settings, concepts)
+
+    def detect(self, model: str, *, preset: str | None = None, top: int = 1000) -> list[Detection]:
+        """The `top` clips or shots for each of a model's labels."""
+        from reelsift.presets import preset_name
+        from reelsift.workflows.detect import detect
+        from reelsift.workflows.launch import Launcher
+
+        with Launcher(self._store, self._options) as launcher:
+            return detect(
+                launcher, self._published(), model, preset and preset_name(preset), _checked(top)
+            )
 
     def report(
         self,
         path: Location,
-        hits: Sequence[Hit],
-        topics: "Location | Mapping[str, Sequence[Example]]",
+        hits: Sequence[Hit | Detection],
+        topics: "Location | Mapping[str, Sequence[Example]] | None" = None,
         *,
         preset: str | None = None,
     ) -> None:
-        """Write one HTML file with each hit's frame, timecode and matched points."""
+        """Write one HTML file of the hits' frames; given their `topics`, with matched points."""
         from reelsift.workflows.queries import load_topics
         from reelsift.workflows.report import write_report
 
-        searcher = self._searcher(preset)
-        topics = topics if isinstance(topics, Mapping) else load_topics(topics)
-        write_report(path, hits, topics, searcher.preset.channels[0], searcher.snapshot.videos)
+        channel = self._searcher(preset).preset.channels[0] if topics else None
+        examples = topics if isinstance(topics, Mapping) else load_topics(topics) if topics else {}
+        write_report(path, hits, self._published().videos, examples, channel)
 
     def doctor(self, sources: Location | Iterable[Location] = ()) -> "list[Checkup]":
         """Try each worker's versions, codecs and access to the store and `sources`."""
@@ -145,14 +181,12 @@ class Collection:
     def status(self) -> Status:
         snapshot = self._published()
         videos = [video for _, video in sorted(snapshot.videos.items())]
-        return Status(self._store.uri, snapshot.number, sorted(snapshot.presets), videos)
-
-    def _latest(self) -> Snapshot:
-        self._snapshot = self._store.latest(self._snapshot)
-        return self._snapshot
+        models = {name: list(model.labels) for name, model in sorted(snapshot.models.items())}
+        return Status(self._store.uri, snapshot.number, sorted(snapshot.presets), models, videos)
 
     def _published(self) -> Snapshot:
-        if not (snapshot := self._latest()).number:
+        snapshot = self._snapshot = self._store.latest(self._snapshot)
+        if not snapshot.number:
             raise InputError(f"the store {self._store.uri} is empty; run `reelsift ingest` first")
         return snapshot
 
@@ -161,8 +195,8 @@ class Collection:
         from reelsift.workflows.search import Searcher
 
         snapshot = self._published()
-        only = next(iter(snapshot.presets)) if len(snapshot.presets) == 1 else DEFAULT_PRESET
-        name = preset_name(preset or only)
+        usable = [name for name, settings in snapshot.presets.items() if settings["scorer"]]
+        name = preset_name(preset or (usable[0] if len(usable) == 1 else DEFAULT_PRESET))
         if name not in snapshot.presets:
             load_preset(preset or name)  # A misspelling has its own message.
             raise InputError(
@@ -173,6 +207,12 @@ class Collection:
         if not searcher or searcher.snapshot is not snapshot:
             searcher = self._searchers[name] = Searcher(self._store, snapshot, name, self._options)
         return searcher
+
+
+def _checked(top: int) -> int:
+    if top < 1:
+        raise InputError("top must be at least 1")
+    return top
 
 
 def _several(values: Any) -> list[Any]:

@@ -1,4 +1,4 @@
-"""What a search returns."""
+"""What searching and detecting return."""
 
 from dataclasses import dataclass
 
@@ -20,3 +20,16 @@ class Hit:
     time: float  # of the frame that matched best
     verified: bool | None = None  # by geometry; None if the preset has no such check
     outline: list[list[float]] | None = None  # the object's four corners there, in pixels
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    query: str  # the event's or concept's label
+    rank: int
+    score: float  # a probability; 0.5 is even odds
+    video: str
+    shot: str  # or the clip's name, if the model ranks clips
+    start: float  # of that shot, or of the part of the clip that gave the most evidence
+    end: float
+    time: float
+    detected: bool  # The score is above the label's threshold.

@@ -1,6 +1,8 @@
 """Presets: named settings for the one pipeline, and the fingerprints of its stages."""
 
 import tomllib
+from collections.abc import Mapping
+from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,21 +10,29 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from reelsift.arrays import Array, Ragged
+from reelsift.arrays import Array, Ragged, take
 from reelsift.codebooks.codebook import Codebook
+from reelsift.encoding.bag_of_words import BagOfWords
 from reelsift.encoding.codes import Codes
 from reelsift.encoding.histograms import NodeCounts, Signatures
+from reelsift.encoding.pooling import Pooling
+from reelsift.encoding.vlad import Vlad
 from reelsift.errors import InputError
+from reelsift.features.choices import AnyExtractor
 from reelsift.features.detectors import OrientedGrid
+from reelsift.features.extractor import MotionExtractor, PictureExtractor
 from reelsift.features.local import LocalFeatures
 from reelsift.formats.spreadsheet import read_text
+from reelsift.learning.detector import Detector
 from reelsift.media.borders import content_box
 from reelsift.search.glocal import Glocal
 from reelsift.search.intersection import Intersection
 from reelsift.search.knn import NearestVotes
 from reelsift.search.ratio_test import RatioTest
+from reelsift.search.scorer import Scorer
 from reelsift.search.voting import Voting
 from reelsift.settings import Count, Settings, fingerprint
+from reelsift.store.records import Vocabulary
 
 
 class Examples(Settings, frozen=True):
@@ -38,52 +48,98 @@ class Examples(Settings, frozen=True):
 
 class Index(Settings, frozen=True):
     codebook: Codebook
-    encoding: Codes | NodeCounts | Signatures
+    encoding: Codes | NodeCounts | Signatures | BagOfWords | Vlad
 
 
 class Channel(Settings, frozen=True):
     """A stage's fingerprint covers its inputs', so presets share exactly the work they can."""
 
-    rate: Annotated[float, msgspec.Meta(ge=0.01, le=100)] = 1.0  # frames a second
-    features: LocalFeatures = LocalFeatures()
+    name: str = ""  # for reports
+    rate: Annotated[float, msgspec.Meta(ge=0.01, le=100)] = 1.0  # samples a second
+    most_samples: Count | None = None  # A longer video is sampled more slowly.
+    every_shot: bool = True  # A shot between two samples gets one of its own.
+    features: AnyExtractor = LocalFeatures()
     index: Index | None = None  # None searches the descriptors themselves.
     examples: Examples = Examples()
 
     @property
     def features_stage(self) -> str:
-        return fingerprint(self.rate, self.features)
+        return fingerprint(self.rate, self.most_samples, self.every_shot, self.features)
 
     @property
     def codebook_stage(self) -> str:
-        assert self.index
-        return fingerprint(self.features_stage, self.index.codebook)
+        return fingerprint(self.features_stage, self.index and self.index.codebook)
 
-    def index_stage(self, vocabulary_sha256: str) -> str:
-        return fingerprint(self.features_stage, self.index, vocabulary_sha256)
+    def searched_stage(self, vocabularies: Mapping[str, Vocabulary]) -> str:
+        """The stage whose parts a query or a model reads."""
+        if not self.index:
+            return self.features_stage
+        vocabulary = vocabularies.get(self.codebook_stage)
+        return fingerprint(self.features_stage, self.index, vocabulary and vocabulary.file.sha256)
+
+    @property
+    def context(self) -> float:
+        """Seconds of neighbouring video on which a sample can depend."""
+        motion = self.features
+        window = motion.frames / motion.frame_rate if isinstance(motion, MotionExtractor) else 0
+        return window + self.every_shot / self.rate
+
+    def rate_for(self, duration: float) -> float:
+        return (
+            min(self.rate, self.most_samples / duration)
+            if self.most_samples and duration
+            else self.rate
+        )
 
     def extract(self, picture: Array) -> Ragged:
+        assert isinstance(self.features, PictureExtractor)
         return self.features.extract(picture, content_box(picture))
 
-    def warm_up(self) -> Ragged:
-        """Load or compile the extractor's kernels, by describing some noise."""
-        return self.extract(np.random.default_rng(0).integers(0, 256, (48, 48, 3), np.uint8))
+    def blank(self) -> Ragged:
+        """A row that describes nothing. The first call loads or compiles the extractor."""
+        return _blank(self.features)
+
+
+@cache
+def _blank(extractor: AnyExtractor) -> Ragged:
+    noise = extractor.describe_noise()
+    rows = {
+        name: np.full_like(column, name in ("width", "height"))
+        for name, column in noise.rows.items()
+    }
+    return Ragged(rows, np.zeros(2, np.int64), take(noise.items, slice(0)))
 
 
 class Preset(Settings, frozen=True):
+    """Channels, and either a scorer for `search` or a detector for `train` and `detect`."""
+
     channels: Annotated[tuple[Channel, ...], msgspec.Meta(min_length=1)]
-    scorer: RatioTest | NearestVotes | Intersection | Glocal | Voting
+    scorer: RatioTest | NearestVotes | Intersection | Glocal | Voting | None = None
+    detector: Detector | None = None
+    least_in_folder: int = 0  # Examples that a concept needs, if more than the detector does.
 
     def __post_init__(self) -> None:
+        if self.scorer and not self.detector:
+            self._check_for_search(self.scorer)
+        elif self.detector and not self.scorer:
+            encodings = [channel.index and channel.index.encoding for channel in self.channels]
+            keyframes = {each.keyframes if isinstance(each, Pooling) else 0 for each in encodings}
+            if 0 in keyframes or len(keyframes) > 1:
+                raise ValueError("a detector needs pooled encodings, all with the same keyframes")
+        else:
+            raise ValueError("give either a scorer or a detector")
+
+    def _check_for_search(self, scorer: Scorer) -> None:
         for channel in self.channels:
             encoding = channel.index and channel.index.encoding.__struct_config__.tag
-            if encoding != self.scorer.ENCODING:
-                raise ValueError(f"this scorer needs the index encoding {self.scorer.ENCODING}")
+            if encoding != scorer.ENCODING or not isinstance(channel.features, LocalFeatures):
+                raise ValueError(f"this scorer needs local features, encoded as {scorer.ENCODING}")
             is_plain_sift = channel.features.descriptor == "sift"
             if (channel.examples.mirrored or encoding == "codes") and not is_plain_sift:
                 raise ValueError("mirrored examples and codes need the descriptor sift")
             if encoding == "codes" and channel.index and channel.index.codebook.space != "root":
                 raise ValueError("codes need the codebook space root")
-        if len(self.channels) > 1 and not isinstance(self.scorer, Intersection | Glocal):
+        if len(self.channels) > 1 and not isinstance(scorer, Intersection | Glocal):
             raise ValueError("this scorer takes one channel")
 
     @classmethod

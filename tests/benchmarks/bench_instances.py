@@ -5,7 +5,6 @@ import time
 import numpy as np
 
 from reelsift import Collection
-from reelsift.workflows import matching
 from reelsift.workflows.queries import load_topics
 from tests.benchmarks import peers
 from tests.benchmarks.harness import (
@@ -14,6 +13,7 @@ from tests.benchmarks.harness import (
     as_run,
     cost,
     fastest,
+    loaded_index,
     mean_ap,
     ratio_table,
     reelsift,
@@ -25,10 +25,8 @@ from tests.benchmarks.harness import (
 
 def seconds_to_vote(collection, topics):
     """For a topic, from its descriptors to every frame's votes; then with all re-ranking too."""
-    searcher = collection._searcher(None)
-    scorer, (stage,) = searcher.preset.scorer, searcher._stages
-    plan = matching.MatchPlan(scorer, [stage], [], [{}], searcher._timeline)
-    pieces = [piece for part in searcher._parts[stage] for piece in searcher._pieces(plan, part)]
+    searcher, pieces = loaded_index(collection)
+    scorer = searcher.scorer
     views = [searcher.describe(name, examples) for name, examples in topics.items()]
 
     def vote():
@@ -70,7 +68,7 @@ def run(scratch):
         speeds.append((f"Score a topic, {name}", ours, "asmk", theirs))
 
         searcher = collection._searcher(None)
-        (parts,), models = searcher._parts.values(), searcher.snapshot.models.values()
+        (parts,), models = searcher._parts.values(), searcher.snapshot.vocabularies.values()
         descriptors = sum(sum(part.videos.values()) for part in parts)
         index = sum(part.size for part in parts) / descriptors
         vocabulary = sum(model.file.size for model in models) / descriptors

@@ -12,6 +12,7 @@ import psutil
 
 from reelsift.evaluation.ranking import means, measure
 from reelsift.formats.trec import read_qrels
+from reelsift.workflows.matching import MatchPlan
 from tests.footage import SHARED
 
 INSTANCES = SHARED / "data/instances"
@@ -68,6 +69,14 @@ def peak_megabytes(*arguments):
 def mean_ap(run, name):
     truth = read_qrels(INSTANCES / name / "qrels.txt")
     return means(measure({topic: run.get(topic, []) for topic in truth}, truth))["AP"]
+
+
+def loaded_index(collection):
+    """A one-channel store's searcher and its shards, for timing or altering a single step."""
+    searcher = collection._searcher(None)
+    plan = MatchPlan(searcher.scorer, searcher._stages, [], [{}], searcher._timeline)
+    (parts,) = searcher._parts.values()
+    return searcher, [piece for part in parts for piece in searcher._pieces(plan, part)]
 
 
 def as_run(hits):

@@ -53,7 +53,7 @@ def test_sound_keeps_time_with_the_picture(awkward):
         if not expected.get("has_audio"):
             continue
         with (awkward.folder / "media" / name).open("rb") as file, Reader(file) as reader:
-            pieces = [each.samples for each in reader.read(0, RATE) if isinstance(each, Sound)]
+            pieces = [each.samples for each in reader.read(0, [RATE]) if isinstance(each, Sound)]
         signal = np.concatenate(pieces)
         windows = signal[: len(signal) // 200 * 200].reshape(-1, 200)
         tones = np.exp(-2j * np.pi * np.outer(np.arange(200) / RATE, (440, 660, 990)))

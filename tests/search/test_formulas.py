@@ -12,7 +12,7 @@ from reelsift import Collection, Example
 from reelsift.presets import load_preset
 from reelsift.store.store import Store
 from reelsift.workflows.queries import describe_examples
-from reelsift.workflows.training import load_tree
+from reelsift.workflows.vocabularies import load_tree
 from tests.footage import paste, scene, write_video
 
 PRESETS = ["tno-ins", "nii-knn", "nii-tree", "nii-tree-fusion", "nii-glocal"]
@@ -36,7 +36,7 @@ class Subject:
         self.examples = [Example(str(n), wide[n][:, 7:107].copy(), mask) for n in (1, 4)]
 
     def frames(self, channel):
-        names, frames = {v.id: v.path[-5] for v in self.snapshot.pictured}, []
+        names, frames = {v.id: v.path[-5] for v in self.snapshot.usable}, []
         for part in self.snapshot.parts(channel.features_stage):
             for row in pq.read_table(self.store.locate(part.file.name)).to_pylist():
                 row["descriptors"] = np.array([list(each) for each in row["descriptors"]], np.uint8)
@@ -45,7 +45,9 @@ class Subject:
 
     def paths(self, channel, descriptors):
         """Each descriptor's (level, node) pairs."""
-        levels = load_tree(self.store, self.snapshot.models[channel.codebook_stage].file).levels
+        levels = load_tree(
+            self.store, self.snapshot.vocabularies[channel.codebook_stage].file
+        ).levels
         for vector in channel.index.codebook.embed(descriptors).astype(int):
             node, above = 0, 1
             for centres in levels:

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from numba import njit
 
 from reelsift.arrays import Ragged, offsets_of
@@ -11,7 +10,7 @@ from reelsift.encoding.codes import Codes
 from reelsift.presets import Channel
 from reelsift.search import neighbours
 from reelsift.search.scorer import Piece
-from tests.footage import photograph
+from tests.footage import photograph, scene
 
 
 @njit
@@ -21,7 +20,9 @@ def level_of(radius, other, differing):
 
 @pytest.fixture(scope="module")
 def vectors():
-    descriptors = Channel().extract(photograph()).items["descriptors"]
+    descriptors = (
+        Channel().extract(np.vstack([photograph(), scene(0, 640, 480)])).items["descriptors"]
+    )
     return Codebook(1, space="root").embed(descriptors[np.argsort(kmeans.lots(descriptors))])
 
 

@@ -6,12 +6,12 @@ from reelsift.presets import load_preset
 from reelsift.store.store import Store
 from reelsift.store.tables import read_table
 from reelsift.workflows.launch import Launcher
-from reelsift.workflows.training import load_tree
+from reelsift.workflows.vocabularies import load_tree
 from tests.footage import scene, write_shots
 
 
 def vocabulary(folder):
-    (model,) = Store(str(folder)).latest().models.values()
+    (model,) = Store(str(folder)).latest().vocabularies.values()
     return model.file
 
 

@@ -100,7 +100,7 @@ def test_given_shots_name_the_hits_and_stay_given(archive, videos, collection, t
 def test_a_decoder_that_dies_costs_only_its_file(
     archive, videos, collection, monkeypatch, fault, cause, is_retried
 ):
-    decode = extraction._decode
+    decode = extraction.describe_span
 
     def faulty(channels, span, pulse):
         for count, result in enumerate(decode(channels, span, pulse)):
@@ -110,7 +110,7 @@ def test_a_decoder_that_dies_costs_only_its_file(
             yield result
 
     with monkeypatch.context() as patch:
-        patch.setattr(extraction, "_decode", faulty)
+        patch.setattr(extraction, "describe_span", faulty)
         patch.setattr(children, "PATIENCE", 2)
         (refused,) = collection.ingest(videos, BOTH).refused
     assert refused.reason.startswith(cause)
@@ -138,7 +138,7 @@ def test_a_damaged_file_keeps_what_decodes(archive, videos, collection):
 def test_a_bug_fails_the_run_with_its_cause_and_leaves_nothing(
     videos, collection, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr(extraction, "_decode", lambda *_: 1 / 0)
+    monkeypatch.setattr(extraction, "describe_span", lambda *_: 1 / 0)
     with pytest.raises(ReelsiftError, match="ZeroDivisionError"):
         collection.ingest(videos)
     assert [path for path in (tmp_path / "store").rglob("*") if path.is_file()] == []
@@ -176,7 +176,12 @@ def test_a_video_split_over_tasks_gives_the_same_shots_and_scores(tmp_path, monk
     )
     whole, split = Collection(tmp_path / "whole"), Collection(tmp_path / "split", cores=2)
     whole.ingest(video, "tno-ins")
-    for name, value in {"SMALL_FILE": 0, "SHORTEST_SPAN": 3, "LEAST_BATCH_COST": 1}.items():
+    for name, value in {
+        "SMALL_FILE": 0,
+        "SHORTEST_SPAN": 3,
+        "SPAN_COST": 1,
+        "LEAST_BATCH_COST": 1,
+    }.items():
         monkeypatch.setattr(spans, name, value)
     split.ingest(video, "tno-ins")
     assert len(list((tmp_path / "split").rglob("*.parquet"))) == 8

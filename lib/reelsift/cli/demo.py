@@ -7,6 +7,7 @@ import click
 from reelsift.cli.ingest import summarise
 from reelsift.cli.options import open_collection
 from reelsift.cli.output import write_hits
+from reelsift.hits import Hit
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +24,6 @@ def demo(folder: Path) -> None:
     collection = open_collection(str(folder / "store"), progress=sys.stderr.isatty())
     summarise(collection.ingest(videos))
     hits = collection.search_topics(topics, top=8)
-    write_hits(hits, "table")
+    write_hits(hits, Hit, "table")
     collection.report(folder / "report.html", hits, topics)
     print(f"\nReport: {(folder / 'report.html').absolute()}")

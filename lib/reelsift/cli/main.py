@@ -8,19 +8,21 @@ import sys
 import click
 
 from reelsift.cli.demo import demo
+from reelsift.cli.detect import detect
 from reelsift.cli.doctor import doctor
 from reelsift.cli.evaluate import evaluate
 from reelsift.cli.ingest import ingest
 from reelsift.cli.output import printable
 from reelsift.cli.search import search
 from reelsift.cli.status import status
+from reelsift.cli.train import train
 from reelsift.errors import InputError, ReelsiftError
 
 log = logging.getLogger("reelsift")
 
 
 @click.group(
-    commands=[demo, doctor, evaluate, ingest, search, status],
+    commands=[demo, detect, doctor, evaluate, ingest, search, status, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="reelsift")

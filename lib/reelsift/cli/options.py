@@ -4,10 +4,12 @@ import logging
 import sys
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from reelsift.errors import InputError
 from reelsift.workflows.options import RUNNERS
 
 if TYPE_CHECKING:
@@ -19,6 +21,27 @@ REFUSED_SOME = 3  # exit status
 
 store_option = click.option(
     "--store", required=True, metavar="URI", help="A folder, or hdfs://, webhdfs:// or s3://."
+)
+
+
+top_option = click.option(
+    "--top", type=int, help="Hits a query. Default: 20 in a table, else 1000."
+)
+
+
+def top_for(layout: str, top: int | None) -> int:
+    return top if top is not None else 20 if layout == "table" else 1000
+
+
+def _writable(_: object, __: object, path: str | None) -> str | None:
+    """Checked before the work, not after it."""
+    if path and (Path(path).is_dir() or not Path(path).parent.is_dir()):
+        raise InputError(f"--report {path}: name a file in a folder that exists")
+    return path
+
+
+report_option = click.option(
+    "--report", metavar="FILE.html", callback=_writable, help="Also write a page of pictures."
 )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-from reelsift.hits import Hit, timecode
+from reelsift.hits import Detection, Hit, timecode
 
 Record = Mapping[str, Any]
 
@@ -34,18 +34,18 @@ def write_records(records: Iterable[Record], columns: Sequence[str], layout: str
             print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def write_hits(hits: Sequence[Hit], layout: str) -> None:
+def write_hits(hits: Sequence[Hit | Detection], kind: type[Hit | Detection], layout: str) -> None:
     if layout == "trec":
         from reelsift.formats.trec import run_lines
 
         for line in run_lines(((h.query, h.shot, h.rank, h.score) for h in hits), "reelsift"):
             print(line)
         return
-    columns = [field.name for field in fields(Hit)]
+    columns = [field.name for field in fields(kind)]
     records = [{name: getattr(hit, name) for name in columns} for hit in hits]
     if layout == "table":
-        checked = ["verified"] if any(hit.verified is not None for hit in hits) else []
-        columns = ["query", "rank", "score", *checked, "shot", "start", "end", "video"]
+        marks = [m for m in ("verified", "detected") if any(r.get(m) is not None for r in records)]
+        columns = ["query", "rank", "score", *marks, "shot", "start", "end", "video"]
         records = [r | {"start": timecode(r["start"]), "end": timecode(r["end"])} for r in records]
     write_records(records, columns, layout)
 

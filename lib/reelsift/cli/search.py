@@ -1,12 +1,12 @@
 import logging
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from reelsift.cli.options import format_option, with_collection
+from reelsift.cli.options import format_option, report_option, top_for, top_option, with_collection
 from reelsift.cli.output import write_hits
 from reelsift.errors import InputError
+from reelsift.hits import Hit
 
 if TYPE_CHECKING:
     from reelsift.collection import Collection
@@ -29,9 +29,9 @@ def _box(text: str) -> tuple[int, int, int, int]:
 @click.option("--box", metavar="L,T,R,B", help="The object's bounds, in pixels.")
 @click.option("--topics", "folder", metavar="FOLDER", help="A folder of images for each topic.")
 @click.option("--preset", metavar="NAME", help="Default: instances, or the store's only one.")
-@click.option("--top", type=int, help="Shots for each query. Default: 20 in a table, else 1000.")
+@top_option
 @format_option("trec")
-@click.option("--report", metavar="FILE.html", help="Also write a page of pictures.")
+@report_option
 def search(
     collection: "Collection",
     images: tuple[str, ...],
@@ -46,15 +46,11 @@ def search(
     """Find the shots that show an object."""
     if bool(images) == bool(folder) or (folder and (mask or box)):
         raise InputError("give either images, with a --mask or --box if you wish, or --topics")
-    if report and (Path(report).is_dir() or not Path(report).parent.is_dir()):
-        raise InputError(f"--report {report}: name a file in a folder that exists")
     from reelsift.workflows.queries import load_topics, one_topic
 
     topics = load_topics(folder) if folder else one_topic(images, mask, _box(box) if box else None)
-    if top is None:
-        top = 20 if layout == "table" else 1000
-    hits = collection.search_topics(topics, preset=preset, top=top)
-    write_hits(hits, layout)
+    hits = collection.search_topics(topics, preset=preset, top=top_for(layout, top))
+    write_hits(hits, Hit, layout)
     if report:
         collection.report(report, hits, topics, preset=preset)
         log.info("Report: %s", report)

@@ -15,24 +15,27 @@ VIDEO_FIELDS = ("status", "reason", "width", "height", "duration", "has_audio", 
 def status(store: str, per_video: bool, layout: str) -> None:
     """Say what a store holds."""
     found = open_collection(store).status()
+    videos = [video for video in found.videos if not video.is_example]
     if per_video:
         records = (
             {"video": video.path, "shots": len(video.shot_starts)}
             | {name: getattr(video, name) for name in VIDEO_FIELDS}
-            for video in found.videos
+            for video in videos
         )
         brief = ("video", "status", "width", "height", "duration", "has_audio", "shots", "reason")
         write_records(records, brief if layout == "table" else ("video", *VIDEO_FIELDS), layout)
         return
-    outcomes = Counter(video.status for video in found.videos)
+    outcomes = Counter(video.status for video in videos)
     summary = {
         "store": found.store,
         "snapshot": found.snapshot,
         "presets": found.presets if layout == "json" else " ".join(found.presets),
+        "models": found.models if layout == "json" else " ".join(found.models),
         "videos": outcomes["ok"] + outcomes["partial"],
         "partial": outcomes["partial"],
         "refused": outcomes["refused"],
-        "shots": sum(len(video.shot_starts) for video in found.videos),
-        "hours": sum(video.duration or 0 for video in found.videos) / 3600,
+        "examples": len(found.videos) - len(videos),
+        "shots": sum(len(video.shot_starts) for video in videos),
+        "hours": sum(video.duration or 0 for video in videos) / 3600,
     }
     write_records([summary], list(summary), layout)

@@ -22,6 +22,7 @@ class Codebook(Settings, frozen=True):
     descriptors_per_word: Count = 10  # in the collection, at least
     samples_per_word: Count = 40
     iterations: Count = 8
+    seeding: Literal["random", "greedy-rsc"] = "random"  # of the first level
     beam: Count = 1  # Nodes kept at each level on the way to a word.
     space: Literal["plain", "root", "projected"] = "plain"
     samples_per_task: Count = 1_000_000  # No task holds many more than this.

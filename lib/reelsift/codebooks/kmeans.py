@@ -20,12 +20,20 @@ def lots(descriptors: Array) -> Array:
 
 
 def grow(
-    vectors: Array, nodes: Array, parents: Array, shape: Sequence[int], iterations: int
+    vectors: Array,
+    nodes: Array,
+    parents: Array,
+    shape: Sequence[int],
+    iterations: int,
+    seeds: Array | None = None,
 ) -> list[Array]:
-    """The levels below `parents`, from vectors in random order and the parent of each."""
-    levels = []
+    """The levels below `parents`, from vectors in random order and the parent of each.
+
+    `seeds` are where the first level's centres start.
+    """
+    levels: list[Array] = []
     for branching in shape:
-        centres = _seed(vectors, nodes, parents, branching)
+        centres = _seed(vectors, nodes, parents, branching) if levels or seeds is None else seeds
         for _ in range(iterations):
             children = nearest_in_groups(vectors, centres, nodes[:, None], branching).indices[:, 0]
             centres = means(*sums(vectors, children, len(centres)), centres)

@@ -7,9 +7,16 @@ from reelsift.codebooks.tree import VocabularyTree
 from reelsift.kernels.grouping import group_by
 from reelsift.settings import Choice
 
+STRETCH = 300  # Seconds of a video that are never split over shards.
+
 
 class Encoding(Choice, frozen=True):
     """Turns features into an index. `vectors` are their descriptors in the vocabulary's space."""
+
+    @property
+    def keeps_shots_whole(self) -> bool:
+        """Whether shards must part at shots instead."""
+        return False
 
     def encode(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
         """The same frames, holding what the index needs in place of descriptors."""

@@ -13,6 +13,10 @@ class NodeCounts(Encoding, frozen=True, tag="node-counts"):
     NII 2011, section I-A. Counts are stored raw, because weights depend on the whole collection.
     """
 
+    @property
+    def keeps_shots_whole(self) -> bool:
+        return True
+
     def encode(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
         return Ragged(features.rows, features.offsets, {"word": tree.assign(vectors)})
 

@@ -32,8 +32,8 @@ def nearest_in_groups(
     queries: Array, rows: Array, groups: Array, group_size: int, k: int = 1
 ) -> Neighbours:
     """As `nearest`, where query i looks only in the groups of consecutive rows `groups[i]`."""
-    if queries.shape[1] != rows.shape[1]:
-        raise ValueError(f"queries have {queries.shape[1]} bytes and rows {rows.shape[1]}")
+    if queries.shape[1] != rows.shape[1] or len(groups) != len(queries):
+        raise ValueError(f"shapes {queries.shape}, {rows.shape} and {groups.shape} do not fit")
     shape = (len(queries), k)
     found = Neighbours(np.full(shape, FAR, np.int32), np.full(shape, -1, np.int32))
     if len(rows):

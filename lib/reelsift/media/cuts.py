@@ -46,7 +46,7 @@ def _change(before: Frame, after: Frame) -> float:
 def _likeness(before: Frame | None, after: Frame) -> float:
     assert before
     a, b = (frame.thumbnail.ravel() - frame.thumbnail.mean() for frame in (before, after))
-    return a @ b / (np.sqrt((a @ a) * (b @ b)) + 1)
+    return float(a @ b / (np.sqrt((a @ a) * (b @ b)) + 1))
 
 
 def _stands_out(changes: list[tuple[float, float]], at: int) -> bool:

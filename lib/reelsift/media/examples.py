@@ -4,7 +4,7 @@ import math
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import BinaryIO, Self
 
 import cv2
 import numpy as np
@@ -30,10 +30,10 @@ class Example:
         """Without a mask or a box, the object is the opaque part of the image."""
         if mask is not None and box is not None:
             raise InputError("give either a mask or a box, not both")
-        picture, alpha = _read(image)
+        picture, alpha = read_image(image, image)
         height, width = picture.shape[:2]
         if mask is not None:
-            selected = _fit(_selection(*_read(mask)), width, height, mask)
+            selected = _fit(_selection(*read_image(mask, mask)), width, height, mask)
         elif box is not None:
             selected = _fill(box, width, height, image)
         else:
@@ -63,10 +63,10 @@ class Example:
         return cv2.distanceTransform((~self.mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
 
 
-def _read(path: ImagePath) -> tuple[Array, Array | None]:
-    """An image's upright RGB pixels, and its alpha if that varies."""
+def read_image(source: ImagePath | BinaryIO, path: ImagePath) -> tuple[Array, Array | None]:
+    """An image's upright RGB pixels, and its alpha if that varies. Messages begin with `path`."""
     try:
-        with Image.open(path) as stored:
+        with Image.open(source) as stored:
             if stored.width * stored.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             image = ImageOps.exif_transpose(stored)

@@ -1,6 +1,6 @@
 """A decoded frame, and the picture that a player would show for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 import av
@@ -20,7 +20,7 @@ class Converter:
     """The conversions of one stream. Each keeps its scaler, which is slow to set up."""
 
     def __init__(self, pixel_aspect: float) -> None:
-        self.pixel_aspect = pixel_aspect
+        self.pixel_aspect = pixel_aspect if 0.1 < pixel_aspect < 10 else 1
         self._to_picture, self._to_thumbnail = VideoReformatter(), VideoReformatter()
 
     def size(self, raw: av.VideoFrame) -> tuple[int, int]:
@@ -61,6 +61,7 @@ class Frame:
     time: float  # seconds, as a player counts
     raw: av.VideoFrame
     converter: Converter
+    _greys: dict[tuple[int, int], Array] = field(default_factory=dict)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -72,6 +73,14 @@ class Frame:
     def picture(self) -> Array:
         """(height, width, 3) RGB bytes: upright, with square pixels and ordinary colours."""
         return self.converter.picture(self.raw)
+
+    def grey(self, width: int, height: int) -> Array:
+        if (width, height) not in self._greys:
+            grey = cv2.cvtColor(self.picture, cv2.COLOR_RGB2GRAY)
+            self._greys[width, height] = cv2.resize(
+                grey, (width, height), interpolation=cv2.INTER_AREA
+            )
+        return self._greys[width, height]
 
     @cached_property
     def thumbnail(self) -> Array:

@@ -1,6 +1,6 @@
 """The one reader of users' picture and sound."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO, Self
 
@@ -50,8 +50,10 @@ class Reader:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._container.close()
+        if isinstance(error, av.FFmpegError):  # from converting a frame that decoded to nonsense
+            raise MediaError(f"undecodable: {error.strerror}") from error
 
     @property
     def has_sound(self) -> bool:
@@ -76,12 +78,12 @@ class Reader:
     def end(self) -> float:
         return max(self._clock.end, self._shown_until)
 
-    def read(self, start: float = 0.0, sound_rate: int = 0) -> Iterator[Frame | Sound]:
-        """Frames in order, from the key frame before `start`, and sound if a rate is given."""
-        mixer = Mixer(sound_rate, start) if sound_rate else None
+    def read(self, start: float = 0.0, sound_rates: Iterable[int] = ()) -> Iterator[Frame | Sound]:
+        """Frames in order, from the key frame before `start`, and sound at each rate given."""
+        mixers = [Mixer(rate, start) for rate in sound_rates]
         converter = Converter(float((self._picture and self._picture.sample_aspect_ratio) or 1))
         # Sound alone is decoded even if unwanted, since nothing else would show it to be whole.
-        wanted = [self._picture, self._sound if mixer or not self._picture else None]
+        wanted = [self._picture, self._sound if mixers or not self._picture else None]
         decoders = {s.index: s.codec_context for s in wanted if s and s.codec_context}
         for decoder in decoders.values():
             decoder.thread_count = 1  # Tasks fill the cores.
@@ -91,8 +93,9 @@ class Reader:
             if isinstance(raw, av.VideoFrame):
                 time = max(time, self._time_of(raw))
                 yield Frame(time, raw, converter)
-            elif mixer:
-                yield from mixer.mix(raw)
+            else:
+                for mixer in mixers:
+                    yield from mixer.mix(raw)
         if not has_begun and not start:
             raise MediaError("undecodable: no picture or sound in the file decodes")
         if self.seeks and self.end < self.stated_duration - max(self._origin, 0) - 1:

@@ -50,14 +50,14 @@ class Sample(NamedTuple):
 class DetectedShots:
     """Samples a video whose cuts are marked in its showings."""
 
-    def __init__(self, rate: float) -> None:
-        self._rate = rate
+    def __init__(self, rate: float, every_shot: bool = True) -> None:
+        self._rate, self._every_shot = rate, every_shot
         self._unsampled: Frame | None = None  # The first frame of a shot that has no sample yet.
         self._has_begun = False
 
     def feed(self, showing: Showing, video_end: float) -> Iterator[Sample]:
         frame = showing.frame
-        if showing.is_cut or not self._has_begun:
+        if (showing.is_cut and self._every_shot) or not self._has_begun:
             if self._unsampled:
                 yield Sample(self._unsampled.time, self._unsampled)
             self._unsampled, self._has_begun = frame, True

@@ -13,6 +13,7 @@ LONGEST_DRIFT = 0.05  # seconds; a longer hole is filled with silence
 
 class Sound(NamedTuple):
     time: float
+    rate: int
     samples: Array  # mono float32; each piece begins where the last one ended
 
 
@@ -41,6 +42,6 @@ class Mixer:
         return self._position / self._rate
 
     def _append(self, samples: Array) -> Sound:
-        sound = Sound(self._time, samples)
+        sound = Sound(self._time, self._rate, samples)
         self._position += len(samples)
         return sound

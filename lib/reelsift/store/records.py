@@ -1,8 +1,10 @@
 """What a store's manifests say. docs/store.md describes the format."""
 
+from collections.abc import Container
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 FORMAT = 1
 
@@ -29,6 +31,7 @@ class Video(Struct, frozen=True, omit_defaults=True):
     size: int
     modified_ms: int
     given_shots: Shots | None = None
+    is_example: bool = False  # Read only to train from, and left out of results.
     status: Literal["ok", "partial", "refused"] = "ok"
     reason: str | None = None
     retry: bool = False  # The fault was not the file's, so the next ingestion tries again.
@@ -39,7 +42,9 @@ class Video(Struct, frozen=True, omit_defaults=True):
     cuts: tuple[float, ...] = ()
 
     def unread(self) -> "Video":
-        return Video(self.id, self.path, self.size, self.modified_ms, self.given_shots)
+        return Video(
+            self.id, self.path, self.size, self.modified_ms, self.given_shots, self.is_example
+        )
 
     @property
     def shot_starts(self) -> tuple[float, ...]:
@@ -63,14 +68,29 @@ class Part(Struct, frozen=True, omit_defaults=True):
     videos: dict[int, int]  # The descriptors it holds of each video. Other videos' rows are dead.
     postings: File | None = None  # one row a word, in an inverted index
 
+    def only(self, videos: Container[int]) -> "Part":
+        return replace(self, videos={id_: n for id_, n in self.videos.items() if id_ in videos})
+
     @property
     def size(self) -> int:
         return self.file.size + (self.postings.size if self.postings else 0)
 
 
-class Model(Struct, frozen=True):
+class Vocabulary(Struct, frozen=True):
     file: File
     trained_on: int  # descriptors in the store at the time
+
+
+class Trained(Struct, frozen=True):
+    """A model: classifiers for some labels, and what their inputs must have been made by."""
+
+    preset: str
+    settings: dict[str, Any]
+    stages: tuple[str, ...]  # of each channel's index
+    vocabularies: tuple[File, ...]
+    words: tuple[int, ...]
+    labels: dict[str, File]
+    concepts: "Trained | None" = None  # a bank whose scores are further features
 
 
 class Change(Struct, frozen=True, omit_defaults=True):
@@ -79,7 +99,8 @@ class Change(Struct, frozen=True, omit_defaults=True):
     presets: dict[str, dict[str, Any]] = {}
     videos: tuple[Video, ...] = ()  # by path
     parts: tuple[Part, ...] = ()  # together, all of their videos' rows for their stages
-    models: dict[str, Model] = {}  # by stage
+    vocabularies: dict[str, Vocabulary] = {}  # by stage
+    models: dict[str, Trained] = {}  # by name
 
 
 class Manifest(Struct, frozen=True):

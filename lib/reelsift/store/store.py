@@ -43,6 +43,12 @@ class Store:
     def read(self, name: str) -> bytes:
         return self.filesystem.read(self.locate(name))
 
+    def read_checked(self, file: File) -> bytes:
+        content = self.read(file.name)
+        if hashlib.sha256(content).hexdigest() != file.sha256:
+            raise ReelsiftError(f"{self.locate(file.name)} is damaged: its checksum differs")
+        return content
+
     def latest(self, known: Snapshot | None = None) -> Snapshot:
         """The newest snapshot. Only the manifests after a `known` one are read."""
         if known and not self.filesystem.stat(self.locate(_manifest_name(known.number + 1))):

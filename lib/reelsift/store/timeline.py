@@ -22,25 +22,30 @@ class Timeline:
 
     @classmethod
     def of(cls, videos: Sequence[Video]) -> Self:
-        counts = [len(video.shot_starts) for video in videos]
-        starts = np.array([start for video in videos for start in video.shot_starts])
+        # A first shot reaches back to 0 here, so that every moment of every file is in a shot.
+        counts = [len(video.shot_starts) or 1 for video in videos]
+        starts = np.array([start for video in videos for start in (0, *video.shot_starts[1:])])
         positions = np.repeat(np.arange(len(videos)), counts)
-        return cls(np.array([video.id for video in videos], np.int64), _keys(positions, starts))
+        return cls(np.array([video.id for video in videos], np.int64), keys_of(positions, starts))
 
     def place(self, frames: Ragged, live: Sequence[int] | None = None) -> Ragged:
         """Give each frame its `key` and `shot`; both are -1 if its video is not `live`."""
         ids = frames.rows["video"]
         order = self._order
         positions = order[np.searchsorted(self.videos, ids, sorter=order).clip(max=len(order) - 1)]
-        keys = _keys(positions, frames.rows["time"])
+        keys = keys_of(positions, frames.rows["time"])
         if live is not None:
             keys[~np.isin(ids, live)] = -1
-        return frames.with_rows(key=keys, shot=np.searchsorted(self.shot_keys, keys, "right") - 1)
+        return frames.with_rows(key=keys, shot=self.shots(keys))
+
+    def shots(self, keys: Array) -> Array:
+        return np.searchsorted(self.shot_keys, keys, "right") - 1
 
     def moments(self, keys: Array) -> tuple[Array, Array]:
         """The position of each key's video, and its time."""
         return keys >> TIME_BITS, (keys & (1 << TIME_BITS) - 1) / 1000
 
+    @cached_property
     def first_shots(self) -> Array:
         """The number of each video's first shot."""
         return offsets_of(np.bincount(self.shot_keys >> TIME_BITS))
@@ -50,5 +55,5 @@ class Timeline:
         return np.argsort(self.videos)
 
 
-def _keys(positions: Array, times: Array) -> Array:
+def keys_of(positions: Array, times: Array) -> Array:
     return positions.astype(np.int64) << TIME_BITS | np.rint(times * 1000).astype(np.int64)

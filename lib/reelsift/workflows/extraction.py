@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -11,15 +10,13 @@ from msgspec.structs import replace
 
 from reelsift.arrays import Ragged
 from reelsift.media.reader import MediaError
-from reelsift.media.sampling import DetectedShots, GivenShots, showings
 from reelsift.presets import Channel
 from reelsift.store.records import Part, Video
 from reelsift.store.store import Store
 from reelsift.store.tables import TableWriter
 from reelsift.workflows.children import Lost, Pulse, guarded
-from reelsift.workflows.spans import Span, open_video
-
-OVERLAP = 2.0  # Seconds read beyond a span's ends, besides one sampling interval, for context.
+from reelsift.workflows.describing import Described, describe_span
+from reelsift.workflows.spans import Span
 
 
 class ExtractPlan(Struct, frozen=True):
@@ -42,20 +39,15 @@ class Outcome(Struct, frozen=True, tag=True):
     spans: int = 1
 
 
-class _Described(NamedTuple):
-    stage: str
-    features: Ragged
-
-
 def extract(store: Store, plan: ExtractPlan, spans: Sequence[Span]) -> Iterator[Receipt | Outcome]:
     for channel in plan.channels.values():
-        channel.warm_up()  # Once here, or every child would compile under a deadline.
+        channel.blank()  # Once here, or every child would compile under a deadline.
     chunks: dict[str, _Chunk] = {}
     for span, result in guarded(partial(_read, plan), spans):
-        if isinstance(result, _Described):
+        if isinstance(result, Described):
             if result.stage not in chunks:
                 chunks[result.stage] = _Chunk(result.stage, TableWriter(store, plan.folder))
-            chunks[result.stage].append(span.video.id, result.features)
+            chunks[result.stage].append(span.video.id, result.time, result.features)
             if chunks[result.stage].writer.nbytes >= plan.chunk_bytes:
                 yield chunks.pop(result.stage).finish()
         elif isinstance(result, Lost):
@@ -90,8 +82,9 @@ class _Chunk:
     def __init__(self, stage: str, writer: TableWriter) -> None:
         self.stage, self.writer, self.descriptors = stage, writer, Counter[int]()
 
-    def append(self, video: int, features: Ragged) -> None:
-        self.writer.append(features)
+    def append(self, video: int, time: float, features: Ragged) -> None:
+        place = {"video": np.array([video]), "time": np.array([float(time)])}
+        self.writer.append(Ragged(place | features.rows, features.offsets, features.items))
         self.descriptors[video] += int(features.offsets[-1])
 
     def finish(self) -> Receipt:
@@ -102,45 +95,13 @@ def _refuse(video: Video, reason: str, retry: bool = False) -> Video:
     return replace(video, status="refused", reason=reason, retry=retry, width=None, height=None)
 
 
-def _read(plan: ExtractPlan, span: Span, pulse: Pulse) -> Iterator[_Described | Video]:
+def _read(plan: ExtractPlan, span: Span, pulse: Pulse) -> Iterator[Described | Video]:
     """The features of a span's samples, then what it showed of its video."""
     try:
-        yield from _decode({stage: plan.channels[stage] for stage in span.stages}, span, pulse)
+        yield from describe_span(
+            {stage: plan.channels[stage] for stage in span.stages}, span, pulse
+        )
     except MediaError as error:
         yield _refuse(span.video, str(error))
     except OSError as error:
         yield _refuse(span.video, f"unreadable: {error.strerror or error}", retry=True)
-
-
-def _decode(channels: dict[str, Channel], span: Span, pulse: Pulse) -> Iterator[_Described | Video]:
-    shots, video = span.video.given_shots, span.video
-    samplers = {
-        stage: GivenShots(c.rate, shots.starts, shots.ends) if shots else DetectedShots(c.rate)
-        for stage, c in channels.items()
-    }
-    margin = OVERLAP + max(1 / channel.rate for channel in channels.values())
-    cuts = []
-    with open_video(span.location, pulse) as reader:
-        for showing in showings(reader.frames(max(span.start - margin, 0)), find_cuts=not shots):
-            if not video.width:
-                width, height = showing.frame.size
-                video = replace(video, width=width, height=height)
-            if showing.is_cut and span.start <= showing.frame.time < span.stop:
-                cuts.append(round(showing.frame.time, 3))
-            for stage, sampler in samplers.items():
-                for time, frame in sampler.feed(showing, reader.end):
-                    if span.start <= frame.time < span.stop:
-                        features = channels[stage].extract(frame.picture)
-                        place = {"video": np.array([video.id]), "time": np.array([float(time)])}
-                        yield _Described(
-                            stage, Ragged(place | features.rows, features.offsets, features.items)
-                        )
-            if showing.frame.time >= span.stop + margin:
-                break
-        yield replace(
-            video,
-            reason=reader.damage or None,
-            duration=reader.end,
-            has_audio=reader.has_sound,
-            cuts=tuple(cuts),
-        )

@@ -64,6 +64,7 @@ def encode_views(channel: Channel, views: Ragged, tree: VocabularyTree | None) -
 
 def _describe(channel: Channel, example: Example) -> Ragged:
     wanted = channel.examples
+    assert isinstance(channel.features, LocalFeatures)
     # The limits below apply to object and background apart, so clutter can't crowd the object out.
     extractor = replace(channel.features, most=max(channel.features.most, LocalFeatures().most))
     for look in _closer_looks(example, extractor.longest_side):

@@ -12,7 +12,7 @@ import jinja2
 import numpy as np
 
 from reelsift.arrays import Array, Ragged
-from reelsift.hits import Hit, timecode
+from reelsift.hits import Detection, Hit, timecode
 from reelsift.kernels.nearest import nearest
 from reelsift.media.examples import Example
 from reelsift.media.reader import MediaError
@@ -37,24 +37,27 @@ class Figure(NamedTuple):
 
 def write_report(
     path: str | os.PathLike[str],
-    hits: Sequence[Hit],
-    topics: Mapping[str, Sequence[Example]],
-    channel: Channel,
+    hits: Sequence[Hit | Detection],
     videos: Mapping[str, Video],
+    topics: Mapping[str, Sequence[Example]],
+    channel: Channel | None,
 ) -> None:
     """The store keeps no pictures, so frames are decoded from their sources again."""
-    views = {name: describe_examples(channel, examples) for name, examples in topics.items()}
+    views = {name: describe_examples(channel, own) for name, own in topics.items() if channel}
     nearest(*np.zeros((2, 1, 128), np.uint8))  # Children inherit the kernel.
 
-    def draw(hit: Hit, pulse: Pulse) -> Iterator[Figure]:
+    def draw(hit: Hit | Detection, pulse: Pulse) -> Iterator[Figure]:
         try:
             source, video = filesystem_for(hit.video).stat(hit.video), videos.get(hit.video)
             if not (source and video and source.size == video.size):
                 raise MediaError("the file has moved or changed since it was ingested")
             with open_video(hit.video, pulse) as reader:
                 if not (frame := on_screen(reader.frames(max(hit.time - 1, 0)), hit.time)):
-                    raise MediaError("the frame does not decode")
-                yield _draw_hit(hit, frame.picture, channel, views[hit.query])
+                    raise MediaError("the file has none there")
+                if channel and isinstance(hit, Hit):
+                    yield _draw_hit(hit, frame.picture, channel, views[hit.query])
+                else:
+                    yield Figure(_jpeg(_shrink(frame.picture)[0]), "")
         except (MediaError, OSError) as error:
             yield Figure("", f"No picture: {error}")
 
@@ -65,7 +68,9 @@ def write_report(
     }
     template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True).render(
-        topics={name: list(map(_draw_example, examples)) for name, examples in topics.items()},
+        topics={hit.query: [] for hit in hits}
+        | {name: list(map(_draw_example, own)) for name, own in topics.items()},
+        has_points=bool(channel),
         hits=hits,
         figures=figures,
         timecode=timecode,

@@ -4,32 +4,30 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property
 from typing import Any
 
 import cv2
 from msgspec.structs import replace
 from tqdm import tqdm
 
-from reelsift.arrays import Array, Columns, Ragged, take
+from reelsift.arrays import Columns, Ragged, take
 from reelsift.codebooks.tree import VocabularyTree
 from reelsift.errors import InputError
-from reelsift.formats.shots import short_names
 from reelsift.hits import Hit
 from reelsift.media.examples import Example
 from reelsift.presets import Channel, Preset
 from reelsift.search.scorer import Piece
-from reelsift.store.records import Part, Video
+from reelsift.store.records import Part
 from reelsift.store.snapshot import Snapshot
 from reelsift.store.store import Store
-from reelsift.store.timeline import Timeline
 from reelsift.workflows import matching
 from reelsift.workflows.batches import part_batches
 from reelsift.workflows.launch import Launcher
 from reelsift.workflows.matching import MatchPlan, Pile
 from reelsift.workflows.options import Options
+from reelsift.workflows.places import Places, searched_parts
 from reelsift.workflows.queries import describe_examples, encode_views
-from reelsift.workflows.training import load_tree
+from reelsift.workflows.vocabularies import load_tree
 
 log = logging.getLogger(__name__)
 
@@ -42,24 +40,19 @@ class Searcher:
     def __init__(self, store: Store, snapshot: Snapshot, name: str, options: Options) -> None:
         self.snapshot, self._store, self._options = snapshot, store, options
         self.preset = Preset.parse(snapshot.presets[name], f"preset {name}")
-        self._timeline = Timeline.of(snapshot.pictured)
-        self._stages = [self._stage(channel) for channel in self.preset.channels]
-        self._parts = {stage: snapshot.parts(stage) for stage in self._stages}
-        if not all(self._parts.values()):
-            raise InputError(
-                f"{store.uri} has no frames for {name}; ingest videos with that preset"
-            )
-        if missed := snapshot.lacking(self._stages[0]):
-            log.warning(
-                "%s leaves out %d unreadable videos, such as %s.", name, len(missed), missed[0].path
-            )
+        if not self.preset.scorer:
+            raise InputError(f"{name} is a preset for `detect`; search with one such as instances")
+        self.scorer, self._places = self.preset.scorer, Places(snapshot.searchable)
+        self._timeline = self._places.timeline
+        self._stages = [each.searched_stage(snapshot.vocabularies) for each in self.preset.channels]
+        self._parts = searched_parts(snapshot, self._stages, name)
         self._trees = [self._tree(channel) for channel in self.preset.channels]
         self._figures: list[Columns] | None = None
         self._resident: dict[str, list[Piece]] = {}
         self._resident_bytes = 0
 
     def search(self, topics: Mapping[str, Sequence[Example]], top: int) -> list[Hit]:
-        scorer, cores = self.preset.scorer, self._options.cores or cv2.getNumberOfCPUs()
+        scorer, cores = self.scorer, min(self._options.cores or 1 << 16, cv2.getNumberOfCPUs())
         with Launcher(self._store, self._options) as launcher, ThreadPoolExecutor(cores) as pool:
             views = list(pool.map(self.describe, topics, topics.values()))
             figures = self._census(launcher, pool)
@@ -88,26 +81,20 @@ class Searcher:
     def prepare(self, views: Sequence[Ragged], figures: Sequence[Columns]) -> list[Columns]:
         channels = zip(self.preset.channels, views, self._trees, figures, strict=True)
         return [
-            self.preset.scorer.prepare(encode_views(channel, own, tree), counts)
+            self.scorer.prepare(encode_views(channel, own, tree), counts)
             for channel, own, tree, counts in channels
         ]
-
-    def _stage(self, channel: Channel) -> str:
-        if not channel.index:
-            return channel.features_stage
-        model = self.snapshot.models.get(channel.codebook_stage)
-        return channel.index_stage(model.file.sha256 if model else "")
 
     def _tree(self, channel: Channel) -> VocabularyTree | None:
         if not channel.index:
             return None
-        model = self.snapshot.models[channel.codebook_stage]
-        return load_tree(self._store, model.file, channel.index.codebook.beam)
+        vocabulary = self.snapshot.vocabularies[channel.codebook_stage]
+        return load_tree(self._store, vocabulary.file, channel.index.codebook.beam)
 
     def _census(self, launcher: Launcher, pool: ThreadPoolExecutor) -> list[Columns]:
         if self._figures is None:
             figures: list[Columns] = [{} for _ in self._stages]
-            if census := self.preset.scorer.census():
+            if census := self.scorer.census():
                 plans = (MatchPlan(census, [s], [[{}]], [{}], self._timeline) for s in self._stages)
                 figures = [self._match(plan, launcher, pool)[0] for plan in plans]
             self._figures = figures
@@ -131,7 +118,9 @@ class Searcher:
                 for piece in self._pieces(plan, part)
                 for query in queries
             )
-            for (*_, query), partial in _in_step(pool, matching.score_piece, work):
+            for (*_, query), partial in _in_step(
+                pool, matching.score_piece, work, 2 * launcher.cores
+            ):
                 piles[query].add(partial)
         return list(pool.map(Pile.ranking, piles))
 
@@ -146,52 +135,28 @@ class Searcher:
         return pieces
 
     def _hits(self, query: str, ranking: Columns) -> Iterator[Hit]:
-        positions, times = self._timeline.moments(ranking["key"])
-        numbers = ranking["shot"] - self._first_shots[positions]
-        checks = ranking["verified"].tolist() if "verified" in ranking else [None] * len(times)
-        if "verified" in ranking and not ranking["verified"].any():
-            log.warning(
-                "%s: nothing convincing was found; no hit passed the geometric check.", query
-            )
-        rows = zip(positions.tolist(), numbers.tolist(), times.tolist(), checks, strict=True)
-        for at, (position, number, time, verified) in enumerate(rows):
-            video = self.snapshot.pictured[position]
-            start, end = video.shot(number)
+        scores = ranking["score"].tolist()
+        checks = ranking["verified"].tolist() if "verified" in ranking else [None] * len(scores)
+        if "verified" in ranking and not any(checks):
+            log.warning("%s: nothing convincing was found; no hit passed verification.", query)
+        for at, (video, shot, start, end, time) in enumerate(self._places.at(ranking["key"])):
+            outline = ranking["outline"][at].astype(float).round(1).tolist() if checks[at] else None
             yield Hit(
-                query,
-                at + 1,
-                float(ranking["score"][at]),
-                video.path,
-                self._shot_name(video, number),
-                start,
-                end,
-                time,
-                verified,
-                ranking["outline"][at].astype(float).round(1).tolist() if verified else None,
+                query, at + 1, scores[at], video.path, shot, start, end, time, checks[at], outline
             )
-
-    @cached_property
-    def _first_shots(self) -> Array:
-        return self._timeline.first_shots()
-
-    def _shot_name(self, video: Video, number: int) -> str:
-        if video.given_shots:
-            return video.given_shots.names[number]
-        return f"{self._labels[video.path]}_{number + 1}"
-
-    @cached_property
-    def _labels(self) -> dict[str, str]:
-        return short_names(video.path for video in self.snapshot.pictured)
 
 
 def _in_step(
-    pool: ThreadPoolExecutor, function: Callable[..., Any], calls: Iterable[tuple[Any, ...]]
+    pool: ThreadPoolExecutor,
+    function: Callable[..., Any],
+    calls: Iterable[tuple[Any, ...]],
+    ahead: int,
 ) -> Iterator[tuple[tuple[Any, ...], Any]]:
     """As `pool.map`, but `calls` is consumed only a little ahead of the results."""
     running: deque[tuple[tuple[Any, ...], Future[Any]]] = deque()
     for call in calls:
         running.append((call, pool.submit(function, *call)))
-        while len(running) > 2 * pool._max_workers:
+        if len(running) > ahead:
             call, future = running.popleft()
             yield call, future.result()
     for call, future in running:

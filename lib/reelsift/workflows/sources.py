@@ -6,8 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from reelsift.errors import InputError
 from reelsift.formats.shots import Shot, match_videos
+from reelsift.formats.topics import IMAGE_SUFFIXES
 from reelsift.settings import fingerprint
 from reelsift.store.filesystem import Entry, canonical, filesystem_for
 from reelsift.store.records import Shots, Video
@@ -19,6 +22,11 @@ MEDIA_SUFFIX = re.compile(
     r"|mp[4eg]|mpeg|mts|mxf|nut|og[mv]|qt|rm|rmvb|tod|ts|vob|webm|w[mt]v|y4m"
     r"|aac|ac3|aiff?|amr|caf|flac|m[4k]a|mp[23]|og[ag]|opus|wav|wma)"
 )
+
+
+def is_media_or_image(name: str) -> bool:
+    suffix = os.path.splitext(name)[1].lower()
+    return suffix in IMAGE_SUFFIXES or bool(MEDIA_SUFFIX.fullmatch(suffix))
 
 
 def list_media(sources: Sequence[str | os.PathLike[str]]) -> list[Entry]:
@@ -35,12 +43,12 @@ def list_media(sources: Sequence[str | os.PathLike[str]]) -> list[Entry]:
                 found[entry.uri] = entry
             else:
                 passed_over[suffix or "no extension"] += 1
-    if passed_over:
-        kinds = ", ".join(suffix for suffix, _ in passed_over.most_common(6))
-        log.info("Passed over %d other files (%s).", passed_over.total(), kinds)
     if not found:
         named = ", ".join(map(str, sources))
         raise InputError(f"no video or sound files are in {named}; check the path, or name a file")
+    if passed_over:
+        kinds = ", ".join(suffix for suffix, _ in passed_over.most_common(6))
+        log.info("Passed over %d other files (%s).", passed_over.total(), kinds)
     return list(found.values())
 
 
@@ -60,6 +68,7 @@ def new_videos(
     table: Mapping[str, list[Shot]],
     known: Mapping[str, Video],
     retry: bool,
+    as_examples: bool,
 ) -> list[Video]:
     """The files that are unknown, changed, given other shots, or due another try."""
     names = match_videos(table, (entry.uri for entry in entries))
@@ -79,6 +88,8 @@ def new_videos(
             shots = Shots(shot_names, starts, ends)
         video = identify(entry, shots)
         old = known.get(video.path)
-        if not old or old.id != video.id or old.retry or (retry and old.status != "ok"):
+        video = replace(video, is_example=as_examples and (not old or old.is_example))
+        is_changed = not old or (old.id, old.is_example) != (video.id, video.is_example)
+        if is_changed or (old and (old.retry or (retry and old.status != "ok"))):
             videos.append(video)
     return videos

@@ -21,7 +21,8 @@ COST_PER_BYTE = 3  # Close for most compressed video, whatever its resolution.
 SMALL_FILE = 1 << 20  # bytes; not worth opening to learn its length
 BATCH_COST = 2e9  # At most about an hour of SD, or a quarter of HD.
 LEAST_BATCH_COST = 2e6
-SHORTEST_SPAN = 60.0  # seconds
+SPAN_COST = 6e7  # A few minutes of SD.
+SHORTEST_SPAN = 45.0  # seconds
 MOST_UNINDEXED_SPANS = 8  # Each reads its file from the top.
 READ_AHEAD = 1 << 20
 
@@ -34,6 +35,9 @@ class Span(Struct, frozen=True):
     stages: tuple[str, ...]
     start: float = 0.0
     stop: float = LONGEST + 1.0
+
+    def owns(self, time: float) -> bool:
+        return self.start <= time < self.stop
 
 
 class _Extent(NamedTuple):
@@ -51,26 +55,25 @@ def open_video(location: str, pulse: Pulse) -> Iterator[Reader]:
 
 
 def plan_batches(whole: Sequence[Span], launcher: Launcher) -> list[list[Span]]:
-    """Batches that keep every core busy to the end. The frames chosen do not depend on them."""
+    """Batches that keep every core busy to the end."""
     large = [span.video.path for span in whole if span.video.size > SMALL_FILE]
     extents = _measure(large, launcher.cores)
-    costs = []
+    pieces = []
     for span in whole:
         extent = extents.get(span.video.path)
         cost = extent.duration * extent.pixels if extent else COST_PER_BYTE * span.video.size
-        costs.append((cost + LEAST_BATCH_COST / 100) * len(span.stages))
-    total = sum(costs)
-    count = launcher.task_count(total / BATCH_COST, total / LEAST_BATCH_COST)
-    pieces = []
-    for span, cost in zip(whole, costs, strict=True):
-        split = _split(span, extents.get(span.video.path), math.ceil(cost / total * count - 1e-9))
-        pieces += [(piece, cost / len(split)) for piece in split]
-    return deal(pieces, count)
+        split = _split(span, extent)
+        weight = (cost / len(split) + LEAST_BATCH_COST / 100) * len(span.stages)
+        pieces += [(piece, weight) for piece in split]
+    total = sum(weight for _, weight in pieces)
+    return deal(pieces, launcher.task_count(total / BATCH_COST, total / LEAST_BATCH_COST))
 
 
-def _split(span: Span, extent: _Extent | None, pieces: int) -> list[Span]:
+def _split(span: Span, extent: _Extent | None) -> list[Span]:
+    """This depends on the file alone, so that no answer can depend on the number of tasks."""
     if not extent:
         return [span]
+    pieces = math.ceil(extent.duration * extent.pixels / SPAN_COST)
     pieces = min(pieces, int(extent.duration // SHORTEST_SPAN))
     if not extent.seeks:
         pieces = min(pieces, MOST_UNINDEXED_SPANS)

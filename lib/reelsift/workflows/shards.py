@@ -1,28 +1,22 @@
-"""The encode job's work, and the driver's plan for it."""
+"""The encode job's work: from chunks of descriptors to shards of an index."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from reelsift.arrays import Array, Ragged
 from reelsift.codebooks import kmeans
 from reelsift.codebooks.tree import VocabularyTree
-from reelsift.errors import ReelsiftError
 from reelsift.presets import Channel, Index
-from reelsift.store.records import File, Part, Video
+from reelsift.store.records import File, Part
 from reelsift.store.store import Store
 from reelsift.store.tables import read_row_groups, write_table
 from reelsift.store.timeline import Timeline
-from reelsift.workflows.batches import part_batches
 from reelsift.workflows.children import report_progress
-from reelsift.workflows.launch import Launcher
-from reelsift.workflows.training import count_descriptors, load_tree
-
-BYTES_A_POSTING = 32  # A shard is then about the size of a chunk.
+from reelsift.workflows.vocabularies import load_tree
 
 
 class EncodePlan(Struct, frozen=True):
@@ -31,45 +25,15 @@ class EncodePlan(Struct, frozen=True):
     stage: str
     folder: str
     timeline: Timeline  # of the videos to encode
-    shards: Array  # the shard of each of its shots
+    edges: Array  # the key at which each shard begins
 
 
-def encode(
-    launcher: Launcher,
-    channel: Channel,
-    vocabulary: File,
-    videos: Sequence[Video],
-    chunks: Sequence[Part],
-    folder: str,
-) -> list[Part]:
-    """New shards for `videos`, whose features are somewhere in `chunks`."""
-    assert channel.index
-    wanted = {video.id for video in videos}
-    chunks = [
-        replace(chunk, videos={id_: n for id_, n in chunk.videos.items() if id_ in wanted})
-        for chunk in chunks
-        if not wanted.isdisjoint(chunk.videos)
-    ]
-    count = math.ceil(
-        (count_descriptors(chunks) + 1) * BYTES_A_POSTING / launcher.options.chunk_bytes
-    )
-    shots = np.array([video.shot(n) for video in videos for n in range(len(video.shot_starts))])
-    frames = np.cumsum(np.diff(shots) * channel.rate + 1)
-    shards = ((frames - 0.5) / frames[-1] * count).astype(np.int32)
-    stage = channel.index_stage(vocabulary.sha256)
-    plan = EncodePlan(channel.index, vocabulary, stage, folder, Timeline.of(videos), shards)
-    parts = [
-        part for _, part in launcher.run("encode", plan, part_batches(chunks, launcher), count)
-    ]
-    if (indexed := count_descriptors(parts)) != (expected := count_descriptors(chunks)):
-        raise ReelsiftError(f"the encode job indexed {indexed} descriptors of {expected}")
-    return parts
-
-
+@cache
 def warm_up(channel: Channel) -> None:
     """Load or compile the kernels of the codebook and encode jobs, by indexing some noise."""
     assert channel.index
-    features = channel.warm_up().with_rows(shot=np.zeros(1, np.int64))
+    zero = np.zeros(1, np.int64)
+    features = channel.features.describe_noise().with_rows(shot=zero, video=zero, time=zero)
     vectors = channel.index.codebook.embed(features.items["descriptors"])
     kmeans.lots(vectors)
     root = np.zeros((1, vectors.shape[1]), np.uint8)
@@ -86,7 +50,7 @@ def encode_chunks(store: Store, plan: EncodePlan, chunks: Sequence[Part]) -> dic
             vectors = codebook.embed(features.items["descriptors"])
             frames = plan.index.encoding.encode(plan.timeline.place(features), vectors, tree)
             frames = frames.with_rows(descriptors=features.counts)
-            shards = plan.shards[frames.rows["shot"]]
+            shards = np.searchsorted(plan.edges, frames.rows["key"], "right") - 1
             for shard in np.unique(shards).tolist():
                 shares[shard].append(frames.take(shards == shard))
             report_progress()

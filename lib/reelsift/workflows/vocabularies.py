@@ -9,11 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reelsift.arrays import Array, Columns, Ragged, concatenate, take
-from reelsift.codebooks import kmeans
+from reelsift.codebooks import greedy_rsc, kmeans
 from reelsift.codebooks.codebook import Codebook
 from reelsift.codebooks.tree import VocabularyTree
 from reelsift.kernels.grouping import group_by
-from reelsift.store.records import File, Model, Part
+from reelsift.store.records import File, Part, Vocabulary
 from reelsift.store.store import Store
 from reelsift.store.tables import read_row_groups, write_table
 from reelsift.workflows.batches import part_batches
@@ -32,7 +32,9 @@ class Round(Struct, frozen=True):
     edges: tuple[int, ...]  # where each branch starts among the last level's nodes, and the end
 
 
-def train(launcher: Launcher, codebook: Codebook, chunks: Sequence[Part], folder: str) -> Model:
+def learn_vocabulary(
+    launcher: Launcher, codebook: Codebook, chunks: Sequence[Part], folder: str
+) -> Vocabulary:
     descriptors = count_descriptors(chunks)
     store, tasks = launcher.store, part_batches(chunks, launcher)
     levels: list[Array] = []
@@ -43,7 +45,7 @@ def train(launcher: Launcher, codebook: Codebook, chunks: Sequence[Part], folder
         learned = [open_parcel(store, records[branch], list[Array]) for branch in range(branches)]
         levels = levels if plan.shape else levels[:-1]
         levels += map(np.concatenate, zip(*learned, strict=True))
-    return Model(save_tree(store, folder, levels), descriptors)
+    return Vocabulary(save_tree(store, folder, levels), descriptors)
 
 
 def count_descriptors(parts: Iterable[Part]) -> int:
@@ -114,5 +116,8 @@ def learn_branch(store: Store, plan: Round, branch: int, shares: Iterable[Column
     sample = take(sample, np.unique(sample["lot"], return_index=True)[1])
     root = np.zeros((1, sample["vector"].shape[1]), np.uint8)
     parents = levels[-1][first:end] if levels else root
-    iterations = plan.codebook.iterations
-    return kmeans.grow(sample["vector"], sample["node"] - first, parents, plan.shape, iterations)
+    vectors, codebook, seeds = sample["vector"], plan.codebook, None
+    if codebook.seeding == "greedy-rsc" and not levels and len(vectors) > plan.shape[0]:
+        seeds = greedy_rsc.seeds(vectors, plan.shape[0])
+    nodes = sample["node"] - first
+    return kmeans.grow(vectors, nodes, parents, plan.shape, codebook.iterations, seeds)

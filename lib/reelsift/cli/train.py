@@ -1,0 +1,36 @@
+import logging
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reelsift.cli.ingest import summarise
+from reelsift.cli.options import REFUSED_SOME, format_option, report_option, with_collection
+from reelsift.cli.output import write_records
+
+if TYPE_CHECKING:
+    from reelsift.collection import Collection
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@with_collection
+@click.option(
+    "--labels", required=True, metavar="CSV_OR_FOLDER", help="clip,event rows, or a folder a label."
+)
+@click.option("--model", required=True, metavar="NAME", help="What to call it in the store.")
+@click.option("--preset", metavar="NAME", help="Default: events.")
+@click.option("--concepts", metavar="MODEL", help="Also learn from this model's scores.")
+@format_option()
+@report_option
+def train(collection: "Collection", layout: str, report: str | None, **arguments: Any) -> None:
+    """Learn events or concepts from examples, and print cross-validated figures."""
+    training = collection.train(**arguments)
+    summarise(training.ingested)
+    figures = training.figures()
+    write_records(figures, list(figures[0]), layout)
+    if report:
+        training.report(report)
+        log.info("Report: %s", report)
+    sys.exit(REFUSED_SOME if training.ingested.refused else 0)

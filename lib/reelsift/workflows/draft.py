@@ -1,0 +1,69 @@
+"""A run's changes, piled on the newest snapshot where nobody else sees them until they are whole."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+
+from reelsift.errors import ReelsiftError
+from reelsift.presets import Channel, Preset
+from reelsift.store.records import Change, Part, Video
+from reelsift.workflows.launch import Launcher
+
+log = logging.getLogger(__name__)
+
+
+class Draft:
+    def __init__(self, launcher: Launcher, presets: Mapping[str, Preset]) -> None:
+        """Begins by adding `presets`, or replacing the store's of those names."""
+        self.launcher, self.store = launcher, launcher.store
+        self.folder = f"data/{launcher.run_id}"
+        self._parent = self.snapshot = self.store.latest()
+        self._changes: list[Change] = []
+        stored = {name: preset.as_stored() for name, preset in presets.items()}
+        if changed := {k: v for k, v in stored.items() if self.snapshot.presets.get(k) != v}:
+            self.apply(Change(presets=changed))
+
+    def apply(self, change: Change) -> None:
+        self._check_stored(change.parts)
+        self._changes.append(change)
+        self.snapshot = self.snapshot.after([change])
+
+    def channels(self) -> list[tuple[Channel, list[Video]]]:
+        """Every channel of the store's presets, with the videos that it must cover."""
+        return [
+            (channel, self.snapshot.usable if preset.detector else self.snapshot.searchable)
+            for preset in self._presets()
+            for channel in preset.channels
+        ]
+
+    def feature_channels(self, for_examples: bool = False) -> dict[str, Channel]:
+        """A channel for each stage of features that a video, or a mere example, needs."""
+        presets = (preset for preset in self._presets() if preset.detector or not for_examples)
+        return {c.features_stage: c for preset in presets for c in preset.channels}
+
+    def publish(self, complete: Callable[[], None]) -> int:
+        """Call `complete` until no other run has published meanwhile. Returns the new number."""
+        while True:
+            try:
+                complete()
+            except BaseException:
+                self.store.filesystem.delete(self.store.locate(self.folder))
+                raise
+            if not self._changes:
+                return self._parent.number
+            if self.store.publish(self._parent, self._changes, self.launcher.run_id):
+                return self._parent.number + 1
+            # The run that won may have added videos, a preset or a vocabulary.
+            log.info("Another run published first; building on its snapshot.")
+            self._parent = self.store.latest(self._parent)
+            self.snapshot = self._parent.after(self._changes)
+
+    def _presets(self) -> list[Preset]:
+        return [Preset.parse(own, f"preset {name}") for name, own in self.snapshot.presets.items()]
+
+    def _check_stored(self, parts: Iterable[Part]) -> None:
+        files = [file for part in parts for file in (part.file, part.postings) if file]
+        found = self.store.filesystem.walk(self.store.locate(self.folder)) if files else ()
+        sizes = {entry.uri: entry.size for entry in found}
+        for file in files:
+            if sizes.get(uri := self.store.locate(file.name)) != file.size:
+                raise ReelsiftError(f"{uri} is not as its task reported")
