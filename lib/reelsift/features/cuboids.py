@@ -1,6 +1,6 @@
 """Histograms of gradients, flow and motion boundaries in boxes of space and time.
 
-Vectors are binned once, into small tiles of each frame. Running sums of those then give any cell.
+Vectors are binned once, into small tiles of each frame, whose running sums give any cell.
 """
 
 import math
@@ -23,9 +23,9 @@ def tile_histograms(
 ) -> list[Array]:
     """(frames of flow, rows, columns, bins) for each of a part's vector fields."""
     if part == "hof":
-        return [_bin(*_components(flow), directions, tile, STILL)]
+        return [_bin(_components(flow), directions, tile, STILL)]
     fields = [greys[: len(flow)]] if part == "hog" else _components(flow)
-    return [_bin(*_gradients(field), directions, tile, 0.0) for field in fields]
+    return [_bin(_gradients(field), directions, tile, 0.0) for field in fields]
 
 
 def describe(tiles: Array, boxes: Array, cells: tuple[int, int, int]) -> Array:
@@ -34,9 +34,10 @@ def describe(tiles: Array, boxes: Array, cells: tuple[int, int, int]) -> Array:
     `boxes` is (n, 3, 2): the start and end in frames, rows and columns of tiles. They may
     overhang. `cells` divides those three axes.
     """
+    spans = boxes.transpose(1, 2, 0)
     edges = [
-        np.rint(np.linspace(*boxes[:, axis].T, count + 1, axis=1)).clip(0, tiles.shape[axis])
-        for axis, count in enumerate(cells)
+        np.rint(np.linspace(start, end, count + 1, axis=1)).clip(0, size)
+        for (start, end), count, size in zip(spans, cells, tiles.shape[:3], strict=True)
     ]
     return _describe(_integrate(tiles), *(read_only(each.astype(np.uint64)) for each in edges))
 
@@ -67,7 +68,8 @@ def _gradients(frames: Array) -> list[Array]:
     return [across, down]
 
 
-def _bin(across: Array, down: Array, directions: int, tile: int, still: float) -> Array:
+def _bin(vectors: list[Array], directions: int, tile: int, still: float) -> Array:
+    across, down = vectors
     count, height, width = across.shape
     shape = count, -(-height // tile), -(-width // tile), directions + (still > 0)
     tiles, columns = np.zeros(shape, np.float32), np.arange(width, dtype=np.uint32) // tile

@@ -59,8 +59,8 @@ class DenseMotion(MotionExtractor, frozen=True, tag="dense-motion"):
             for size in self.sizes:
                 y, x = self._centres(size, height, width)
                 means = (cv2.blur(field, (size, size))[y, x] for field in fields)
-                columns = start, start + duration, y, x, size, *means
-                found.append(np.column_stack(np.broadcast_arrays(*columns)))
+                columns = np.broadcast_arrays(start, start + duration, y, x, size, *means)
+                found.append(np.column_stack(columns))
         boxes = np.concatenate(found)
         boxes = boxes[boxes[:, -1] >= self.slowest]
         return boxes[np.argsort(-boxes[:, -1], kind="stable")[: self.most], :-1]
