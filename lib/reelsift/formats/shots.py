@@ -90,7 +90,7 @@ def match_videos(names: Iterable[str], paths: Iterable[str]) -> dict[str, str]:
 
 
 def _tidy(name: str) -> str:
-    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./")
+    return unicodedata.normalize("NFKC", name).replace("\\", "/").removeprefix("./")
 
 
 def short_names(paths: Iterable[str]) -> dict[str, str]:

@@ -155,14 +155,21 @@ class Reader:
 
     def _demux(self, start: float) -> Iterator[Packet]:
         streams = [s for s in (self._picture, *self._container.streams.audio) if s]
+        position = 0
         try:
-            for packet in self._container.demux(streams):
-                self._pulse()
-                if packet.size:
-                    self._clock.place(packet)
-                    yield packet
+            # PyAV raises IndexError at the end of a file in which new streams began on the way.
+            with suppress(IndexError):
+                for packet in self._container.demux(streams):
+                    self._pulse()
+                    if packet.size:
+                        position = max(position, (packet.pos or 0) + packet.size)
+                        self._clock.place(packet)
+                        yield packet
         except av.FFmpegError:
             self._note_damage(start)
+        size = self._container.size
+        if self._kind in BROADCAST and position < 0.95 * size - 2**16 and not self.damage:
+            self.damage = f"damaged: its streams stop at {self.end:.1f} s, {position / size:.0%} of the way in"
 
 
 def _pixels(stream: Any) -> int:

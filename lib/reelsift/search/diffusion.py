@@ -29,7 +29,7 @@ class Diffusion(Scorer, frozen=True, tag="diffusion"):
     spread: Share = 0.85
     steps: Count = 15
     # The first hits keep their places, so that a lone true hit can't be outvoted by a clique.
-    pinned: int = 5
+    pinned: int = 10
     # With fewer verified hits there may be nothing more to find, and the ranking stays as it is.
     least_verified: int = 2
 

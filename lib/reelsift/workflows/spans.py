@@ -74,7 +74,7 @@ def _split(span: Span, extent: _Extent | None) -> list[Span]:
     if not extent:
         return [span]
     pieces = math.ceil(extent.duration * extent.pixels / SPAN_COST)
-    pieces = min(pieces, int(extent.duration // SHORTEST_SPAN))
+    pieces = min(pieces, int(extent.duration // SHORTEST_SPAN), span.video.size // 2**13)
     if not extent.seeks:
         pieces = min(pieces, MOST_UNINDEXED_SPANS)
     # The last span is open-ended, because a stated length may be wrong.
