@@ -49,7 +49,15 @@ setup(
     extras_require={
         "emr": ["boto3>=1.36"],
         "spark": ["pyspark>=4"],
-        "dev": ["boto3>=1.36", "import-linter", "moto[server]", "mypy", "pytest", "ruff"],
+        "dev": [
+            "boto3>=1.36",
+            "import-linter",
+            "moto[server]",
+            "mypy",
+            "pytest",
+            "ruff",
+            "scikit-image",
+        ],
         "bench": ["asmk", "faiss-cpu", "psutil"],
     },
     entry_points={"console_scripts": ["reelsift = reelsift.cli.main:main"]},
