@@ -6,9 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from reelsift.learning.detector import Detector
-from reelsift.learning.linear import Linear
-from reelsift.learning.svm import BaggedSvm, Svm
+from reelsift.learning.svm import BaggedSvm
+from reelsift.presets import load_preset
+from reelsift.store.records import Trained
+from reelsift.store.store import Store
+from reelsift.store.timeline import TIME_BITS, Timeline
+from reelsift.workflows.fitting import Gathered, TrainPlan, fit
+from reelsift.workflows.parcels import post_parcels
 from tests.benchmarks.harness import cost, fastest, on_cores, ratio_table, row, table, versus
 from tests.learning.examples import Ensemble, histograms, unit_vectors
 
@@ -19,10 +23,6 @@ PEER_CLIPS = 500  # The peer would take minutes on all, and its time is linear i
 
 def bag_of_words(positive, seed):
     return histograms(positive, BINS, 20_000, seed)
-
-
-def soft_grid(positive, seed):
-    return histograms(positive, 1500, 20_000, seed)
 
 
 def vlad(positive, seed):
@@ -50,30 +50,32 @@ def applying():
     versus(task, ours, name, seconds * CLIPS / PEER_CLIPS)
 
 
-def training(classifier, make):
-    vectors, rows = examples(make), np.arange(len(POSITIVE))
-    model = {}
-    spent = cost(
-        lambda: model.update(Detector(classifier).fit([(vectors, rows)], POSITIVE, rows, 0)[0])
-    )
+def training(scratch, name, make):
+    """The train job's own reducer, with every channel as wide as the preset's widest."""
+    store, preset = Store(str(scratch)), load_preset(name)
+    firsts, channels = range(0, len(POSITIVE), 300), range(len(preset.channels))
+    parcels = post_parcels(store, "work", (make(POSITIVE[at : at + 300], at) for at in firsts))
+    keys = np.arange(len(POSITIVE)) << TIME_BITS
+    shares = [
+        Gathered(channel, keys[at : at + 300], parcel)
+        for channel in channels
+        for at, parcel in zip(firsts, parcels, strict=True)
+    ]
+    model = Trained(name, preset.as_stored(), ("",) * len(channels), (), (128,) * len(channels), {})
+    plan, fitted = TrainPlan(model, "data", Timeline(keys, keys), {"event": POSITIVE}), []
+    spent = cost(lambda: fitted.append(fit(store, plan, "event", shares)))
     peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
-    size = sum(array.nbytes for array in model.values())
-    row(
-        type(classifier).__name__,
-        f"{vectors.shape[1]:,}",
-        spent.seconds,
-        round(peak / 1e6),
-        size / 1e6,
-    )
+    row(f"`{name}`", spent.seconds, round(peak / 1e6), fitted[0].classifiers.size / 1e6)
 
 
 def run(scratch):
     with on_cores(1):
         ratio_table("s")
         applying()
-        table("Train on 100 + 5,000", "Values", "Seconds", "Peak (MB)", "Model (MB)")
-        for case in ((BaggedSvm(), bag_of_words), (Svm(), soft_grid), (Linear(), vlad)):
-            process = multiprocessing.get_context("spawn").Process(target=training, args=case)
+        table("One event from 100 + 5,000 synthetic clips", "Seconds", "Peak (MB)", "Model (MB)")
+        for case in (("tno-med", bag_of_words), ("events", vlad)):
+            spawn = multiprocessing.get_context("spawn")
+            process = spawn.Process(target=training, args=(scratch, *case))
             process.start()
             process.join()
             assert process.exitcode == 0

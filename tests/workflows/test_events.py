@@ -95,7 +95,7 @@ def test_bad_labels_are_refused_before_any_job(events, tmp_path, monkeypatch, ro
 def stripes(seed, axis):
     rng = np.random.default_rng(seed)
     waves = 100 * np.sin(np.indices((96, 128))[axis] * rng.uniform(0.3, 0.8))
-    return np.uint8(waves[..., None] + 100 + scene(seed, 128, 96) / 5)
+    return np.uint8(0.4 * waves[..., None] + 40 + 0.65 * scene(seed, 128, 96))
 
 
 @pytest.fixture(scope="module")

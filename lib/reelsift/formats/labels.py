@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from reelsift.errors import InputError
 from reelsift.formats.spreadsheet import TextPath, read_rows
+from reelsift.formats.topics import visible
 
 COLUMNS = {
     "clip": ("video", "file", "filename", "path", "file_path", "clip_path", "image", "example"),
@@ -62,7 +63,7 @@ def _from_table(path: TextPath) -> Iterator[tuple[str, str]]:
 
 
 def _from_folder(path: TextPath, is_media: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
-    for folder in filter(Path.is_dir, _visible(Path(os.path.abspath(path)))):
+    for folder in filter(Path.is_dir, visible(Path(os.path.abspath(path)))):
         examples = [file for file in _files(folder) if is_media(file.name)]
         if not examples and label_key(folder.name) != BACKGROUND:
             raise InputError(f"{folder} has no images, videos or sounds; add some or remove it")
@@ -72,12 +73,5 @@ def _from_folder(path: TextPath, is_media: Callable[[str], bool]) -> Iterator[tu
 def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Links are followed, unless they lead in a circle."""
     if (real := folder.resolve()) not in above:
-        for child in _visible(folder):
+        for child in visible(folder):
             yield from _files(child, (*above, real)) if child.is_dir() else [child]
-
-
-def _visible(folder: Path) -> list[Path]:
-    try:
-        return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX")))
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from error

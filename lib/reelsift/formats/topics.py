@@ -20,7 +20,7 @@ def read_topics(folder: str | os.PathLike[str]) -> dict[str, list[ExampleFiles]]
     root = Path(os.path.abspath(folder))
     if not root.is_dir():
         raise InputError(f"{folder}: no such folder of topics")
-    children = [child for child in _visible(root) if child.is_dir()]
+    children = [child for child in visible(root) if child.is_dir()]
     topics = {child.name: _examples(child) for child in children}
     if not any(topics.values()):
         topics = {root.name: _examples(root)}
@@ -30,14 +30,17 @@ def read_topics(folder: str | os.PathLike[str]) -> dict[str, list[ExampleFiles]]
     return topics
 
 
-def _visible(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+def visible(folder: Path) -> list[Path]:
+    try:
+        return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX")))
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from error
 
 
 def _examples(folder: Path) -> list[ExampleFiles]:
     images: list[tuple[str, Path]] = []
     masks: dict[str, Path] = {}
-    for path in _visible(folder):
+    for path in visible(folder):
         if path.suffix.lower() in IMAGE_SUFFIXES:
             name = re.sub(r"[._-](src|mask)$", "", path.stem.lower())
             if not re.search(r"[._-]mask$", path.stem.lower()):

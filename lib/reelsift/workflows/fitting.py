@@ -60,20 +60,18 @@ def gather(store: Store, folder: str, plan: TrainPlan, shards: Sequence[Part]) -
 def fit(store: Store, plan: TrainPlan, label: str, shares: Sequence[Gathered]) -> Fitted | Unfit:
     model = Model(store, plan.model)
     examples = np.unique(np.concatenate([share.keys for share in shares]))
-    videos, late = examples >> TIME_BITS, []
+    videos, late = examples >> TIME_BITS, list[tuple[Array, Array]]()
 
     def features() -> Iterator[tuple[Array, Array]]:
         """One at a time, since each may take a large share of the task's memory."""
         for channel in range(len(plan.model.stages)):
             keys, sums = _add_up(store, [share for share in shares if share.channel == channel])
-            own, *concepts = (
-                (vectors, np.searchsorted(examples, keys))
-                for _, vectors in model.features(channel, sums)
-            )
-            late.extend(concepts)
+            rows = np.searchsorted(examples, keys)
+            made = [(vectors, rows) for _, vectors in model.features(channel, sums)]
             del sums
+            late.extend(made[1:])
             report_progress()
-            yield own
+            yield made.pop(0)
         yield from late
 
     positive = plan.positives[label][videos]
