@@ -34,13 +34,6 @@ root=$(dirname "$(dirname "$(readlink -f "$0")")")
 export PYTHONHOME="$root" PYTHONNOUSERSITE=1
 export PYTHONPATH="$root/packages${PYTHONPATH:+:$PYTHONPATH}"
 export LD_LIBRARY_PATH="$root/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
-
-# The unpacked archive may be read-only, and compiled loops are worth keeping between tasks.
-cache=/tmp/reelsift-numba-$(id -u)
-mkdir -m 700 "$cache" 2>/dev/null
-[ -O "$cache" ] && [ ! -L "$cache" ] || cache=$PWD/.numba
-export NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-$cache}"
-
 exec "$root/bin/interpreter" "$@"
 """
 # Python reads no .pth files on PYTHONPATH, and the distutils that mrjob imports comes from one.

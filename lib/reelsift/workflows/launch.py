@@ -1,22 +1,27 @@
 """The one place that starts mrjob runners."""
 
-import json
 import logging
 import math
+import os
+import re
+import subprocess
 import sys
 import tempfile
+import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib import import_module, resources
-from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, Self
 
 import cv2
+from mrjob.conf import ClearedValue, dump_mrjob_conf
+from mrjob.step import StepFailedException
 
 from reelsift.errors import InputError, ReelsiftError
 from reelsift.store.filesystem import scheme_of, task_environment
@@ -27,6 +32,7 @@ from reelsift.workflows.progress import watch_tasks
 
 CLUSTER_CORES = 4
 FORKED_WAVES = 4  # Forks cost next to nothing, and small tasks keep every core busy to the end.
+LOG_PATIENCE = 30  # seconds for YARN to gather a failed job's logs
 
 
 class Launcher:
@@ -38,6 +44,7 @@ class Launcher:
         self.work = f"work/{self.run_id}"  # scratch space on the store
         self.locations = {store.uri}  # what tasks must be able to reach
         self._jobs = 0
+        self._yarn: _YarnJob | None = None  # the latest
         self._cleanup = ExitStack()
         local_cores = 1 if options.runner == "inline" else cv2.getNumberOfCPUs()
         self.cores: int = options.cores or (CLUSTER_CORES if options.is_cluster else local_cores)
@@ -46,12 +53,19 @@ class Launcher:
                 raise InputError(f"{path}: no such mrjob conf file")
         if options.runner == "emr" and not (options.conf and scheme_of(store.uri) == "s3"):
             raise InputError("-r emr needs an s3:// store and -c conf/emr.conf")
+        if options.is_cluster and (odd := re.search(r"[\s,#?%*{}\[\]]", store.uri)):
+            raise InputError(
+                f"{store.uri}: -r {options.runner} would misread the {odd[0]!r} in this path; "
+                "give the store a plainer one"
+            )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._cleanup:
+        try:
+            self._cleanup.close()  # First, since a cluster costs money and may still be writing.
+        finally:
             if self._jobs or self.options.is_cluster:
                 self.store.filesystem.delete(self.store.locate(self.work))
 
@@ -79,20 +93,20 @@ class Launcher:
         with ThreadPoolExecutor(16) as pool:
             list(pool.map(exchange.write, lines, lines.values()))
         is_shared_mount = self.options.is_cluster and not self.stages_local_files
-        root = f"file://{exchange.uri}" if is_shared_mount else exchange.uri
-        arguments = [f"{root}/{folder}/in", "--output-dir", f"{root}/{folder}/out"]
+        root = f"{'file://' if is_shared_mount else ''}{exchange.locate(folder)}"
+        arguments = [f"{root}/in", "--output-dir", f"{root}/out"]
         arguments += ["--store", self.store.uri, "--folder", folder]
         arguments += ["-D", f"mapreduce.job.reduces={min(reducers, 4 * self.cores)}"]
-        arguments += ["--spark-tmp-dir", f"{root}/{folder}/spark"]
-        arguments += [f"--conf-path={path}" for path in self._conf_paths()]
+        arguments += [f"--conf-path={path}" for path in self._conf_paths(f"{root}/tmp")]
         arguments += ["-r", self.options.runner] if self.options.runner else []
         arguments += ["--mark-done"] if self.options.progress else []
         with self._explaining_failure(name, folder):
-            if self.options.runner == "emr":
-                arguments += ["--cluster-id", self._emr_cluster]
+            arguments += self._cluster_arguments()
             job = import_module(f"reelsift_jobs.mr_{name}").JOB(arguments)
             bar = watch_tasks(self.store, folder, name, len(tasks), self.options.progress)
             with bar, job.make_runner() as runner:
+                if self.options.runner == "hadoop":
+                    self._yarn = _YarnJob(runner.get_hadoop_bin(), self._tag)
                 runner.run()
         outputs = sorted(
             entry.uri for entry in exchange.filesystem.walk(exchange.locate(f"{folder}/out"))
@@ -108,7 +122,11 @@ class Launcher:
     def _local_folder(self) -> Path:
         return Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reelsift-")))
 
-    def _conf_paths(self) -> list[str]:
+    @property
+    def _tag(self) -> str:
+        return f"reelsift-{self.run_id}-{self._jobs}".lower()
+
+    def _conf_paths(self, scratch: str) -> list[str]:
         """Our defaults as conf files, so that the user's come later and win."""
         runner = self.options.runner or "inline"
         defaults: dict[str, Any] = {"cmdenv": task_environment(self.locations)}
@@ -118,50 +136,167 @@ class Launcher:
         if runner in ("local", "hadoop", "spark"):
             defaults |= {"python_bin": [sys.executable], "bootstrap_mrjob": False}
         if runner == "spark" and not scheme_of(self.store.uri):
-            defaults["spark_master"] = "local[*]"
-        if not self.options.is_cluster:
+            defaults |= {"spark_master": "local[*]", "hadoop_bin": []}  # Hadoop may be missing.
+            defaults["jobconf"] = {"spark.executorEnv.XDG_CACHE_HOME": None}  # It suits only YARN.
+        if runner == "emr":
+            defaults["cloud_log_dir"] = self.store.locate("emr-logs")
+        if self.options.is_cluster:
+            # mrjob's uploads go with the rest of our scratch space, which saves it a JVM a job.
+            defaults[f"{'cloud' if runner == 'emr' else runner}_tmp_dir"] = scratch
+            defaults["cleanup"] = defaults["cleanup_on_failure"] = ["LOCAL_TMP"]
+        else:
             defaults["num_cores"] = self.cores
             defaults["cmdenv"] |= {"OPENCV_FOR_THREADS_NUM": "1", "OPENBLAS_NUM_THREADS": "1"}
-        ours = self._local_folder / "defaults.conf"
-        ours.write_text(json.dumps({"runners": {runner: defaults}}))
-        return [*confs, str(ours), *self.options.conf]
+        return [*confs, self._write_conf("defaults", defaults), *self.options.conf]
+
+    def _write_conf(self, name: str, settings: dict[str, Any]) -> str:
+        with (self._local_folder / f"{name}.conf").open("w") as file:
+            dump_mrjob_conf({"runners": {self.options.runner or "inline": settings}}, file)
+        return file.name
+
+    def _cluster_arguments(self) -> list[str]:
+        if self.options.runner == "hadoop":
+            return ["-D", f"mapreduce.job.tags={self._tag}"]
+        if self.options.runner == "emr":
+            # mrjob would upload the bootstrap's files again for every job.
+            booted = self._write_conf("booted", {"bootstrap": ClearedValue([])})
+            return ["--cluster-id", self._emr.get_cluster_id(), f"--conf-path={booted}"]
+        return []
 
     @cached_property
-    def _emr_cluster(self) -> str:
-        """The cluster named in the conf, or one of our own that ends with the workflow."""
+    def _emr(self) -> Any:
+        """A runner that holds the conf's cluster, or one of our own that ends with the workflow."""
         from mrjob.emr import EMRJobRunner
 
-        owner = EMRJobRunner(conf_paths=self._conf_paths(), label="reelsift")
-        self._cleanup.enter_context(owner)
+        confs = self._conf_paths(self.store.locate(f"{self.work}/cluster"))
+        owner = self._cleanup.enter_context(EMRJobRunner(conf_paths=confs, label="reelsift"))
         if not owner.get_cluster_id():
+            owner._create_dir_archives()  # mrjob forgets this when there is no job.
             cluster = owner.make_persistent_cluster()
-            self._cleanup.callback(
-                owner.make_emr_client().terminate_job_flows, JobFlowIds=[cluster]
-            )
-        return owner.get_cluster_id()
+            # The owner would end it too, but would say nothing if that failed.
+            self._cleanup.callback(_terminate, owner.make_emr_client(), cluster)
+        return owner
 
     @contextmanager
     def _explaining_failure(self, name: str, folder: str) -> Iterator[None]:
         """Runners say only that a step failed; the cause is in a task's note, or in their log."""
-        logged, logger = BufferingHandler(10_000), logging.getLogger("mrjob")
-        logged.setLevel(logging.ERROR)
-        logger.addHandler(logged)
-        try:
-            yield
-        except Exception as error:
-            filesystem = self.store.filesystem
-            notes = list(filesystem.walk(self.store.locate(f"{folder}/errors")))
-            if notes:
-                cause = filesystem.read(max(notes, key=lambda note: note.modified_ms).uri).decode()
-            else:
-                cause = "\n".join([*(record.getMessage() for record in logged.buffer), str(error)])
-                cause += _NO_NOTE if self.options.is_cluster else ""
-            raise ReelsiftError(f"the {name} job failed: {cause.strip()}") from error
-        finally:
-            logger.removeHandler(logged)
+        with _runner_log() as records:
+            try:
+                yield
+            except KeyboardInterrupt:
+                if self._yarn:
+                    self._yarn.kill()  # It would outlive its client.
+                raise
+            except Exception as error:
+                cause = self._last_note(folder) or self._cause_without_note(records, error)
+                raise ReelsiftError(f"the {name} job failed: {cause.strip()}") from error
+
+    def _last_note(self, folder: str) -> str | None:
+        notes = self.store.filesystem.walk(self.store.locate(f"{folder}/errors"))
+        last = max(notes, key=lambda note: note.modified_ms, default=None)
+        return self.store.filesystem.read(last.uri).decode() if last else None
+
+    def _cause_without_note(self, records: Sequence[logging.LogRecord], error: Exception) -> str:
+        errors = _text(record for record in records if record.levelno >= logging.ERROR)
+        if not (self.options.is_cluster and isinstance(error, StepFailedException)):
+            return f"{errors}\n{error}"
+        if self.options.runner == "emr":
+            return _emr_state(self._emr.make_emr_client(), self._emr.get_cluster_id()) + _NO_NOTE
+        if traceback := _TRACEBACK.search(printed := _text(records)):  # Spark passes them on.
+            return traceback[0] + _NO_NOTE
+        # A client that fails before its job starts logs no error, but its last lines say why.
+        said = errors or "\n".join(printed.splitlines()[-10:])
+        return said + (self._yarn.last_words() if self._yarn else "") + _NO_NOTE
+
+
+@contextmanager
+def _runner_log() -> Iterator[Sequence[logging.LogRecord]]:
+    """mrjob's latest errors, and all that its Java clients print, whether or not that is shown."""
+    records: deque[logging.LogRecord] = deque(maxlen=10_000)
+    mrjob, clients = logging.getLogger("mrjob"), logging.getLogger("mrjob.logs.step")
+
+    def keep(record: logging.LogRecord) -> bool:
+        records.append(record)
+        return False
+
+    def keep_unshown(record: logging.LogRecord) -> bool:
+        return mrjob.isEnabledFor(record.levelno) or keep(record)
+
+    handler = logging.Handler()
+    handler.addFilter(keep)
+    clients.setLevel(logging.INFO)
+    clients.addFilter(keep_unshown)
+    mrjob.addHandler(handler)
+    try:
+        yield records
+    finally:
+        mrjob.removeHandler(handler)
+        clients.removeFilter(keep_unshown)
+        clients.setLevel(logging.NOTSET)
+
+
+def _text(records: Iterable[logging.LogRecord]) -> str:
+    return _JAVA_FRAME.sub("", "\n".join(record.getMessage() for record in records)).strip()
 
 
 _NO_NOTE = (
-    "\nNo task left a note. Check that python_bin has reelsift on every node, and that nodes "
-    "can write to the store."
+    "\nNo task left a note. Check that python_bin has reelsift on every node, and that nodes can "
+    "write to the store; -v shows the runner's whole log."
 )
+_JAVA_FRAME = re.compile(r"\n\s+(at [\w.$/<>]+\(.*|\.\.\. \d+ more)")
+_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)+.*")
+
+
+class _YarnJob:
+    """What mrjob can't do for a job on YARN: kill it, and read what its tasks printed."""
+
+    def __init__(self, hadoop: Sequence[str], tag: str) -> None:
+        self._program, self._tag = os.path.join(os.path.dirname(hadoop[-1]), "yarn"), tag
+
+    def kill(self) -> None:
+        if application := self._application():
+            self._ask("application", "-kill", application)
+
+    def last_words(self) -> str:
+        if not (application := self._application()):
+            return ""
+        command = ["logs", "-applicationId", application, "-log_files", "stderr"]
+        deadline = time.monotonic() + LOG_PATIENCE
+        while not (found := _TRACEBACK.search(self._ask(*command))) and time.monotonic() < deadline:
+            time.sleep(1)
+        return f"\n{found[0] if found else ''}\nFor the tasks' logs, run: yarn {' '.join(command)}"
+
+    def _application(self) -> str | None:
+        listing = self._ask("application", "-list", "-appStates", "ALL", "-appTags", self._tag)
+        found = re.search(r"application_\d+_\d+", listing)
+        return found[0] if found else None
+
+    def _ask(self, *arguments: str) -> str:
+        with suppress(OSError, subprocess.TimeoutExpired):  # This must not hide the first failure.
+            return subprocess.run(
+                [self._program, *arguments],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                errors="replace",
+                timeout=120,
+            ).stdout
+        return ""
+
+
+def _emr_state(client: Any, cluster: str) -> str:
+    found = client.describe_cluster(ClusterId=cluster)["Cluster"]
+    state, reason = found["Status"]["State"], found["Status"].get("StateChangeReason", {})
+    return (
+        f"the cluster {cluster} is {state}: {reason.get('Message') or 'EMR gives no reason'}"
+        f"\nWithin minutes, its logs will be in {found.get('LogUri', 'the EMR console')}"
+    )
+
+
+def _terminate(client: Any, cluster: str) -> None:
+    try:
+        client.terminate_job_flows(JobFlowIds=[cluster])
+    except Exception as error:
+        raise ReelsiftError(
+            f"the cluster {cluster} may still be running ({error}); "
+            f"run: aws emr terminate-clusters --cluster-ids {cluster}"
+        ) from error
