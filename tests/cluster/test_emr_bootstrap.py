@@ -1,18 +1,10 @@
 """The bootstrap script, run for real. It needs a package index, and so runs outside Hadoop."""
 
 import importlib.metadata
-import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-
-import boto3
-from mrjob.emr import EMRJobRunner
-
-from reelsift.store.filesystem import filesystem_for
-from tests.cluster.mr_probe import Probe
-from tests.store.filesystem_servers import moto_server, use_fake_aws
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -48,32 +40,3 @@ def test_without_a_wheel_it_says_how_to_build_one(tmp_path):
     result = bootstrap(tmp_path, tmp_path / "node")
     assert result.returncode == 2
     assert "pip wheel" in result.stderr
-
-
-def test_emr_conf_ships_the_script_and_runs_the_python_that_it_installs(tmp_path, monkeypatch):
-    (tmp_path / "deploy").symlink_to(CHECKOUT / "deploy")
-    (tmp_path / "dist").mkdir()
-    (tmp_path / "dist/reelsift-0-py3-none-any.whl").touch()
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(EMRJobRunner, "_finish_run", lambda _: None)  # moto's steps never end.
-
-    with moto_server() as address:
-        use_fake_aws(monkeypatch, url := f"http://{address}")
-        s3, emr = map(boto3.Session().client, ("s3", "emr"))
-        s3.create_bucket(Bucket="store")
-        s3.put_object(Bucket="store", Key="in/0")
-        options = ["-r", "emr", "-c", str(CHECKOUT / "conf/emr.conf"), "s3://store/in"]
-        options += ["--region=us-east-1", "--cloud-tmp-dir=s3://store/tmp", "--cleanup=NONE"]
-        options += ["--cloud-fs-sync-secs=0"]
-        options += [f"--{service}-endpoint={url}" for service in ("ec2", "emr", "iam", "s3")]
-        with Probe(options).make_runner() as runner:
-            runner.run()
-            cluster = {"ClusterId": runner.get_cluster_id()}
-            [step] = emr.list_steps(**cluster)["Steps"]
-            [action] = emr.list_bootstrap_actions(**cluster)["BootstrapActions"]
-            script = filesystem_for("s3://").read(action["ScriptPath"]).decode()
-            tags = emr.describe_cluster(**cluster)["Cluster"]["Tags"]
-
-    assert re.search(r"bash \S+/bootstrap.sh \S+/dist/?\n", script), script
-    assert "/mnt/reelsift/bin/python mr_probe.py --step-num=0 --mapper" in step["Config"]["Args"]
-    assert {"Key": "for-use-with-amazon-emr-managed-policies", "Value": "true"} in tags

@@ -3,16 +3,15 @@ import json
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 import requests
 
 from reelsift.store.filesystem import filesystem_for
+from tests.cluster.checks import CLUSTER, datanode_is_down
 from tests.store.filesystem_contract import AWKWARD_NAMES, NOISE, Contract, put, wins
 from tests.store.filesystem_servers import Relay, refusing_url, wait_until
 
-CLUSTER = Path(__file__).parents[2] / "deploy/hadoop/cluster"
 NAMENODE = "localhost:9870"
 
 
@@ -135,13 +134,6 @@ def test_a_read_and_a_write_span_a_datanode_restart(fs, root):
     put(f"{root}/old", data)
     old = fs.open(f"{root}/old")
     start = old.read(1000)
-
-    def datanode_is_down():
-        try:
-            requests.get("http://localhost:9864/jmx?qry=none:none=none")
-        except requests.ConnectionError:
-            return True
-        return False
 
     class Interrupted(io.BytesIO):
         """Has the DataNode killed while it holds part of this upload."""
