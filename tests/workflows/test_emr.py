@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import boto3
 import pytest
 from botocore.client import BaseClient
+from botocore.exceptions import ClientError
 from moto.emr.models import emr_backends
 
 from reelsift import Collection, ReelsiftError
@@ -201,6 +202,17 @@ def test_ctrl_c_ends_the_cluster(aws):
         aws.collection().doctor()
     assert aws.states() == ["TERMINATED"]
     assert files(aws.store) == []
+
+
+def test_a_cluster_that_cannot_be_ended_is_named(aws, monkeypatch):
+    def refuse(client, name, given, original=BaseClient._make_api_call):
+        if name == "TerminateJobFlows":
+            raise ClientError({"Error": {"Code": "AccessDeniedException"}}, name)
+        return original(client, name, given)
+
+    monkeypatch.setattr(BaseClient, "_make_api_call", refuse)
+    with pytest.raises(ReelsiftError, match="aws emr terminate-clusters --cluster-ids j-"):
+        aws.collection().doctor()
 
 
 def test_a_users_own_cluster_is_left_running(aws):
