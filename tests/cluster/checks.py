@@ -32,7 +32,7 @@ def chunks(store):
 
 def frames(store):
     """How often a search meets each frame. A ranking alone might hide a doubled one."""
-    names = {video.id: posixpath.basename(video.path) for video in Store(store).latest().pictured}
+    names = {video.id: posixpath.basename(video.path) for video in Store(store).latest().usable}
     return Counter(
         (names[video], time, count)
         for chunk in chunks(store)
