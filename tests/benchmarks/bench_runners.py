@@ -1,5 +1,6 @@
 """The fixed cost of a job"""
 
+import os
 import subprocess
 import sys
 import uuid
@@ -21,6 +22,7 @@ def run(scratch):
     table("Runner", "Store", "Two mappers and a reducer with next to no work (s)")
     for runner in (None, "inline", "local"):
         row(runner or "default", "local disk", fastest(checkup(scratch, runner)))
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"  # Or Spark listens on every interface.
     row("spark, `local[*]`", "local disk", cost(checkup(scratch, "spark")).seconds)
 
     was_running = subprocess.run([CLUSTER, "status"], capture_output=True).returncode == 0
