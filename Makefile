@@ -22,7 +22,7 @@ test-cluster: .venv/dev.installed .venv/spark.installed
 	deploy/hadoop/cluster start && deploy/hadoop/cluster run $(BIN)/pytest -q tests/cluster
 
 # Some of them: make bench ONLY="kernels ingest"
-bench: .venv/dev.installed .venv/bench.installed
+bench: .venv/dev.installed .venv/bench.installed .venv/spark.installed
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 # numba recompiles a kernel when its own file changes, but not when a helper's file does.

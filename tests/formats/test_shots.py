@@ -16,7 +16,8 @@ def read(tmp_path, text):
     [
         HEADER + "a.mp4,s1,0,1.5\na.mp4,s2,1.5,62\n",
         "\ufeffVideo;Shot ID;START_S;End_s\r\na.mp4;s1;0;1,5\r\n;;;\r\na.mp4;s2;1,5;62\r\n",
-        "Shots of 2027\n\nend\tstart\tnote\tshot\tfile\n1:02\t0:00:01.5\t\ts2\ta.mp4\n1.5\t0\tx\ts1\ta.mp4",
+        "Shots of 2027\n\nend\tstart\tnote\tshot\tfile\n"
+        "1:02\t0:00:01.5\t\ts2\ta.mp4\n1.5\t0\tx\ts1\ta.mp4",
         HEADER + ' "a.mp4" , s1 , 0 , 1.54\ra.mp4,s2,1.5,62,,\r',
     ],
 )

@@ -62,12 +62,15 @@ def test_a_clock_that_restarts_runs_on(tmp_path, restart):
 
 def test_a_recording_that_goes_on_in_other_streams_is_not_called_whole(tmp_path):
     head = write_shots(tmp_path / "a.ts", [scene(0)] * 30).read_bytes()
-    with av.open(str(write_shots(tmp_path / "b.ts", list(map(scene, range(40)))))) as source:
-        with av.open(str(tmp_path / "c.ts"), "w", options={"mpegts_start_pid": "500"}) as moved:
-            stream = moved.add_stream_from_template(source.streams[0])
-            for packet in (packet for packet in source.demux() if packet.size):
-                packet.stream = stream
-                moved.mux(packet)
+    tail, options = (
+        write_shots(tmp_path / "b.ts", list(map(scene, range(40)))),
+        {"mpegts_start_pid": "500"},
+    )
+    with av.open(tail) as source, av.open(tmp_path / "c.ts", "w", options=options) as moved:
+        stream = moved.add_stream_from_template(source.streams[0])
+        for packet in (packet for packet in source.demux() if packet.size):
+            packet.stream = stream
+            moved.mux(packet)
     (tmp_path / "joined.ts").write_bytes(head + (tmp_path / "c.ts").read_bytes())
     with (tmp_path / "joined.ts").open("rb") as file, Reader(file) as reader:
         assert len(list(reader.frames())) == 300

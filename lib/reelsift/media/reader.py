@@ -169,7 +169,7 @@ class Reader:
             self._note_damage(start)
         size = self._container.size
         if self._kind in BROADCAST and position < 0.95 * size - 2**16 and not self.damage:
-            self.damage = f"damaged: its streams stop at {self.end:.1f} s, {position / size:.0%} of the way in"
+            self.damage = f"damaged: its streams stop {position / size:.0%} of the way in"
 
 
 def _pixels(stream: Any) -> int:

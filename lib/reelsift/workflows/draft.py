@@ -1,4 +1,4 @@
-"""A run's changes, piled on the newest snapshot where nobody else sees them until they are whole."""
+"""A run's changes, piled on the newest snapshot where no one else sees them until published."""
 
 import logging
 from collections.abc import Callable, Iterable, Mapping

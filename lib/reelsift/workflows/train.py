@@ -130,6 +130,7 @@ def _concept_bank(draft: Draft, name: str, preset_name: str) -> Trained:
         raise InputError(f"the model {name} has a concept bank itself; name that bank instead")
     if bank.preset != preset_name:
         raise InputError(
-            f"the concept bank {name} was trained on another codebook, that of {bank.preset}; give --preset {bank.preset}"
+            f"the concept bank {name} was trained on another codebook, that of {bank.preset}; "
+            f"give --preset {bank.preset}"
         )
     return bank

@@ -1,0 +1,29 @@
+from reelsift import Collection
+
+# Small, since its ingestion is not what is tested here.
+PRESET = """
+[[channels]]
+features = { kind = "dense-motion" }
+index = { codebook = { words = 16 }, encoding = { kind = "vlad" } }
+
+[[channels]]
+features = { kind = "mfcc" }
+index = { codebook = { words = 16 }, encoding = { kind = "bag-of-words" } }
+
+[detector]
+classifier = { kind = "linear" }
+"""
+
+
+def test_train_and_score_on_yarn_equal_inline(events, hdfs_folder, tmp_path):
+    preset = tmp_path / "small.toml"
+    preset.write_text(PRESET)
+    inline = Collection(tmp_path / "store", runner="inline")
+    for collection in (inline, Collection(hdfs_folder)):
+        collection.ingest([events.labels.parent, events.unseen], str(preset))
+    results = []
+    for collection in (inline, Collection(hdfs_folder, runner="hadoop", cores=2)):
+        figures = collection.train(events.labels, "moves", preset=str(preset)).figures()
+        results.append((figures, collection.detect("moves")))
+    assert results[0] == results[1]
+    assert all(hit.query in hit.shot for hit in results[1][1] if hit.rank == 1)
