@@ -14,6 +14,7 @@ from reelsift.errors import ReelsiftError
 from reelsift.store.store import Store
 from reelsift.workflows import wire
 from reelsift.workflows.forked_runner import ForkedRunner
+from reelsift.workflows.parcels import Parcel, post_parcels
 
 Pairs = Iterable[tuple[Any, Any]]
 
@@ -42,6 +43,10 @@ class Job(MRJob):
     @cached_property
     def plan(self) -> Any:
         return wire.from_bytes(self.store.read(f"{self.options.folder}/plan"), self.PLAN)
+
+    def post(self, contents: Pairs) -> list[tuple[Any, Parcel]]:
+        """Records whose values are too heavy to shuffle, as the addresses of those values."""
+        return post_parcels(self.store, self.options.folder, contents)
 
     def internal_protocol(self) -> wire.Records:
         return wire.Records(self.SHUFFLED)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from reelsift.arrays import Columns
 from reelsift.store.records import Part
-from reelsift.workflows.parcels import Parcel, open_parcel, post_parcels
+from reelsift.workflows.parcels import Parcel, open_parcel
 from reelsift.workflows.vocabularies import Round, learn_branch, sample_branches
 from reelsift_jobs.base import Job
 
@@ -19,13 +19,12 @@ class Codebook(Job):
     PLAN, TASK, SHUFFLED, RESULT = Round, list[Part], Parcel, Parcel
 
     def mapper(self, _: None, chunks: list[Part]) -> Iterator[tuple[int, Parcel]]:
-        shares = sample_branches(self.store, self.plan, chunks)
-        yield from enumerate(post_parcels(self.store, self.options.folder, shares))
+        yield from self.post(enumerate(sample_branches(self.store, self.plan, chunks)))
 
     def reducer(self, branch: int, parcels: Iterator[Parcel]) -> Iterator[tuple[int, Parcel]]:
         shares = (open_parcel(self.store, parcel, Columns) for parcel in parcels)
         levels = learn_branch(self.store, self.plan, branch, shares)
-        yield branch, post_parcels(self.store, self.options.folder, [levels])[0]
+        yield from self.post([(branch, levels)])
 
 
 JOB = Codebook

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from reelsift.arrays import Ragged
 from reelsift.store.records import Part
-from reelsift.workflows.parcels import Parcel, open_parcel, post_parcels
+from reelsift.workflows.parcels import Parcel, open_parcel
 from reelsift.workflows.shards import EncodePlan, build_shard, encode_chunks
 from reelsift_jobs.base import Job
 
@@ -19,9 +19,7 @@ class Encode(Job):
     PLAN, TASK, SHUFFLED, RESULT = EncodePlan, list[Part], Parcel, Part
 
     def mapper(self, _: None, chunks: list[Part]) -> Iterator[tuple[int, Parcel]]:
-        shares = encode_chunks(self.store, self.plan, chunks)
-        parcels = post_parcels(self.store, self.options.folder, shares.values())
-        yield from zip(shares, parcels, strict=True)
+        yield from self.post(encode_chunks(self.store, self.plan, chunks))
 
     def reducer(self, shard: int, parcels: Iterator[Parcel]) -> Iterator[tuple[int, Part]]:
         shares = [open_parcel(self.store, parcel, Ragged) for parcel in parcels]

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from reelsift.arrays import Columns
 from reelsift.store.records import Part
 from reelsift.workflows.matching import MatchPlan, merge, score_parts
-from reelsift.workflows.parcels import Parcel, open_parcel, post_parcels
+from reelsift.workflows.parcels import Parcel, open_parcel
 from reelsift_jobs.base import Job
 
 
@@ -19,8 +19,7 @@ class Match(Job):
     PLAN, TASK, SHUFFLED, RESULT = MatchPlan, list[Part], Parcel, Columns
 
     def mapper(self, _: None, parts: list[Part]) -> Iterator[tuple[int, Parcel]]:
-        partials = score_parts(self.store, self.plan, parts)
-        yield from enumerate(post_parcels(self.store, self.options.folder, partials))
+        yield from self.post(enumerate(score_parts(self.store, self.plan, parts)))
 
     def reducer(self, query: int, parcels: Iterator[Parcel]) -> Iterator[tuple[int, Columns]]:
         partials = (open_parcel(self.store, parcel, dict[str, Columns]) for parcel in parcels)

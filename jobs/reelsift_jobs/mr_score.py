@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from reelsift.arrays import Columns
 from reelsift.store.records import Part
-from reelsift.workflows.parcels import Parcel, open_parcel, post_parcels
+from reelsift.workflows.parcels import Parcel, open_parcel
 from reelsift.workflows.scoring import ScorePlan, rank, score_shards
 from reelsift_jobs.base import Job
 
@@ -18,8 +18,7 @@ class Score(Job):
 
     def mapper(self, _: None, shards: list[Part]) -> Iterator[tuple[str, Parcel]]:
         scores = score_shards(self.store, self.plan, shards)
-        parcels = post_parcels(self.store, self.options.folder, scores)
-        yield from zip(self.plan.model.labels, parcels, strict=True)
+        yield from self.post(zip(self.plan.model.labels, scores, strict=True))
 
     def reducer(self, label: str, parcels: Iterator[Parcel]) -> Iterator[tuple[str, Columns]]:
         partials = (open_parcel(self.store, parcel, Columns) for parcel in parcels)

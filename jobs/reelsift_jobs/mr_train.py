@@ -17,9 +17,9 @@ class Train(Job):
     PLAN, TASK, SHUFFLED, RESULT = TrainPlan, list[Part], Gathered, Fitted | Unfit
 
     def mapper(self, _: None, shards: list[Part]) -> Iterator[tuple[str, Gathered]]:
-        for share in gather(self.store, self.options.folder, self.plan, shards):
+        for (channel, keys), sums in self.post(gather(self.store, self.plan, shards)):
             for label in self.plan.positives:
-                yield label, share
+                yield label, Gathered(channel, keys, sums)
 
     def reducer(
         self, label: str, shares: Iterator[Gathered]

@@ -119,6 +119,8 @@ class Preset(Settings, frozen=True):
     least_in_folder: int = 0  # Examples that a concept needs, if more than the detector does.
 
     def __post_init__(self) -> None:
+        if len({(c.features_stage, c.index) for c in self.channels}) < len(self.channels):
+            raise ValueError("two channels are the same")
         if self.scorer and not self.detector:
             self._check_for_search(self.scorer)
         elif self.detector and not self.scorer:

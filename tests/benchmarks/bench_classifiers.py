@@ -54,12 +54,14 @@ def training(scratch, name, make):
     """The train job's own reducer, with every channel as wide as the preset's widest."""
     store, preset = Store(str(scratch)), load_preset(name)
     firsts, channels = range(0, len(POSITIVE), 300), range(len(preset.channels))
-    parcels = post_parcels(store, "work", (make(POSITIVE[at : at + 300], at) for at in firsts))
+    parcels = post_parcels(
+        store, "work", ((at, make(POSITIVE[at : at + 300], at)) for at in firsts)
+    )
     keys = np.arange(len(POSITIVE)) << TIME_BITS
     shares = [
         Gathered(channel, keys[at : at + 300], parcel)
         for channel in channels
-        for at, parcel in zip(firsts, parcels, strict=True)
+        for at, parcel in parcels
     ]
     model = Trained(name, preset.as_stored(), ("",) * len(channels), (), (128,) * len(channels), {})
     plan, fitted = TrainPlan(model, "data", Timeline(keys, keys), {"event": POSITIVE}), []

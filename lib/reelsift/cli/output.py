@@ -26,7 +26,7 @@ def write_records(records: Iterable[Record], columns: Sequence[str], layout: str
 
         writer = csv.writer(sys.stdout)
         writer.writerow(columns)
-        writer.writerows([as_cell(record[name]) for name in columns] for record in records)
+        writer.writerows([as_cell(_flat(record[name])) for name in columns] for record in records)
     else:
         rows = [columns, *([_shown(record[name]) for name in columns] for record in records)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -48,6 +48,10 @@ def write_hits(hits: Sequence[Hit | Detection], kind: type[Hit | Detection], lay
         columns = ["query", "rank", "score", *marks, "shot", "start", "end", "video"]
         records = [r | {"start": timecode(r["start"]), "end": timecode(r["end"])} for r in records]
     write_records(records, columns, layout)
+
+
+def _flat(value: object) -> object:
+    return json.dumps(value) if isinstance(value, list | tuple) else value
 
 
 def _shown(value: object) -> str:

@@ -13,7 +13,7 @@ from reelsift.store.store import Store
 from reelsift.store.timeline import TIME_BITS, Timeline
 from reelsift.workflows.children import report_progress
 from reelsift.workflows.models import Model, read_sums, save_classifiers
-from reelsift.workflows.parcels import Parcel, open_parcel, post_parcels
+from reelsift.workflows.parcels import Parcel, open_parcel
 
 
 class TrainPlan(Struct, frozen=True):
@@ -42,19 +42,16 @@ class Unfit(Struct, frozen=True, tag=True):
     reason: str
 
 
-def gather(store: Store, folder: str, plan: TrainPlan, shards: Sequence[Part]) -> list[Gathered]:
-    model, found = Model(store, plan.model), []
-
-    def tables() -> Iterator[Array]:
-        for shard in shards:
-            for keys, sums in read_sums(store, plan.timeline, shard):
-                examples = keys if model.ranks_shots else keys >> TIME_BITS << TIME_BITS
-                keys, firsts = np.unique(examples, return_index=True)
-                found.append((plan.model.stages.index(shard.stage), keys))
-                yield sum_runs(sums, firsts)
-
-    parcels = post_parcels(store, folder, tables())
-    return [Gathered(*each, parcel) for each, parcel in zip(found, parcels, strict=True)]
+def gather(
+    store: Store, plan: TrainPlan, shards: Sequence[Part]
+) -> Iterator[tuple[tuple[int, Array], Array]]:
+    """Each shard's channel and the keys of its examples, with their sums."""
+    model = Model(store, plan.model)
+    for shard in shards:
+        for keys, sums in read_sums(store, plan.timeline, shard):
+            examples = keys if model.ranks_shots else keys >> TIME_BITS << TIME_BITS
+            keys, firsts = np.unique(examples, return_index=True)
+            yield (plan.model.stages.index(shard.stage), keys), sum_runs(sums, firsts)
 
 
 def fit(store: Store, plan: TrainPlan, label: str, shares: Sequence[Gathered]) -> Fitted | Unfit:

@@ -14,7 +14,7 @@ from reelsift.store.store import Store
 from reelsift.store.timeline import Timeline, keys_of
 from reelsift.workflows.batches import part_batches
 from reelsift.workflows.draft import Draft
-from reelsift.workflows.shards import EncodePlan, warm_up
+from reelsift.workflows.shards import EncodePlan, bytes_a_frame, warm_up
 from reelsift.workflows.vocabularies import count_descriptors, learn_vocabulary
 
 # A vocabulary is learned again when the store has grown this many times over, so all the
@@ -68,7 +68,11 @@ def _encode(draft: Draft, channel: Channel, vocabulary: File, videos: Sequence[V
     assert channel.index
     launcher, chunks = draft.launcher, draft.snapshot.parts(channel.features_stage, videos)
     expected = count_descriptors(chunks)
-    count = math.ceil((expected + 1) * BYTES_A_DESCRIPTOR / launcher.options.chunk_bytes)
+    frames = sum(
+        1 + (video.duration or 0) * channel.rate_for(video.duration or 0) for video in videos
+    )
+    size = expected * BYTES_A_DESCRIPTOR + frames * bytes_a_frame(draft.store, channel, vocabulary)
+    count = math.ceil(size / launcher.options.chunk_bytes)
     edges = _shard_edges(videos, channel.index.encoding.keeps_shots_whole, count)
     stage = channel.searched_stage(draft.snapshot.vocabularies)
     plan = EncodePlan(channel.index, vocabulary, stage, draft.folder, Timeline.of(videos), edges)

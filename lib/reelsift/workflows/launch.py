@@ -1,18 +1,17 @@
-"""The one place that starts mrjob runners."""
+"""The one place that starts mrjob runners.
+
+mrjob is imported only once a job runs, since a search in one process needs none.
+"""
 
 import logging
 import math
-import os
 import re
-import subprocess
 import sys
 import tempfile
-import time
 import uuid
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib import import_module, resources
@@ -20,19 +19,16 @@ from pathlib import Path
 from typing import Any, Self
 
 import cv2
-from mrjob.conf import ClearedValue, dump_mrjob_conf
-from mrjob.step import StepFailedException
 
 from reelsift.errors import InputError, ReelsiftError
 from reelsift.store.filesystem import scheme_of, task_environment
 from reelsift.store.store import Store
-from reelsift.workflows import wire
+from reelsift.workflows import failures, wire
 from reelsift.workflows.options import Options
 from reelsift.workflows.progress import watch_tasks
 
 CLUSTER_CORES = 4
 FORKED_WAVES = 4  # Forks cost next to nothing, and small tasks keep every core busy to the end.
-LOG_PATIENCE = 30  # seconds for YARN to gather a failed job's logs
 
 
 class Launcher:
@@ -44,7 +40,7 @@ class Launcher:
         self.work = f"work/{self.run_id}"  # scratch space on the store
         self.locations = {store.uri}  # what tasks must be able to reach
         self._jobs = 0
-        self._yarn: _YarnJob | None = None  # the latest
+        self._yarn: failures.YarnJob | None = None  # the latest
         self._cleanup = ExitStack()
         local_cores = 1 if options.runner == "inline" else cv2.getNumberOfCPUs()
         self.cores: int = options.cores or (CLUSTER_CORES if options.is_cluster else local_cores)
@@ -106,7 +102,7 @@ class Launcher:
             bar = watch_tasks(self.store, folder, name, len(tasks), self.options.progress)
             with bar, job.make_runner() as runner:
                 if self.options.runner == "hadoop":
-                    self._yarn = _YarnJob(runner.get_hadoop_bin(), self._tag)
+                    self._yarn = failures.YarnJob(runner.get_hadoop_bin(), self._tag)
                 runner.run()
         outputs = sorted(
             entry.uri for entry in exchange.filesystem.walk(exchange.locate(f"{folder}/out"))
@@ -150,6 +146,8 @@ class Launcher:
         return [*confs, self._write_conf("defaults", defaults), *self.options.conf]
 
     def _write_conf(self, name: str, settings: dict[str, Any]) -> str:
+        from mrjob.conf import dump_mrjob_conf
+
         with (self._local_folder / f"{name}.conf").open("w") as file:
             dump_mrjob_conf({"runners": {self.options.runner or "inline": settings}}, file)
         return file.name
@@ -158,6 +156,8 @@ class Launcher:
         if self.options.runner == "hadoop":
             return ["-D", f"mapreduce.job.tags={self._tag}"]
         if self.options.runner == "emr":
+            from mrjob.conf import ClearedValue
+
             # mrjob would upload the bootstrap's files again for every job.
             booted = self._write_conf("booted", {"bootstrap": ClearedValue([])})
             return ["--cluster-id", self._emr.get_cluster_id(), f"--conf-path={booted}"]
@@ -180,7 +180,7 @@ class Launcher:
     @contextmanager
     def _explaining_failure(self, name: str, folder: str) -> Iterator[None]:
         """Runners say only that a step failed; the cause is in a task's note, or in their log."""
-        with _runner_log() as records:
+        with failures.runner_log() as records:
             try:
                 yield
             except KeyboardInterrupt:
@@ -188,108 +188,21 @@ class Launcher:
                     self._yarn.kill()  # It would outlive its client.
                 raise
             except Exception as error:
-                cause = self._last_note(folder) or self._cause_without_note(records, error)
+                cause = failures.last_note(self.store, folder) or self._cause_without_note(
+                    records, error
+                )
                 raise ReelsiftError(f"the {name} job failed: {cause.strip()}") from error
 
-    def _last_note(self, folder: str) -> str | None:
-        notes = self.store.filesystem.walk(self.store.locate(f"{folder}/errors"))
-        last = max(notes, key=lambda note: note.modified_ms, default=None)
-        return self.store.filesystem.read(last.uri).decode() if last else None
-
     def _cause_without_note(self, records: Sequence[logging.LogRecord], error: Exception) -> str:
-        errors = _text(record for record in records if record.levelno >= logging.ERROR)
+        from mrjob.step import StepFailedException
+
         if not (self.options.is_cluster and isinstance(error, StepFailedException)):
-            return f"{errors}\n{error}"
+            return f"{failures.errors_in(records)}\n{error}"
         if self.options.runner == "emr":
-            return _emr_state(self._emr.make_emr_client(), self._emr.get_cluster_id()) + _NO_NOTE
-        if traceback := _TRACEBACK.search(printed := _text(records)):  # Spark passes them on.
-            return traceback[0] + _NO_NOTE
-        # A client that fails before its job starts logs no error, but its last lines say why.
-        said = errors or "\n".join(printed.splitlines()[-10:])
-        return said + (self._yarn.last_words() if self._yarn else "") + _NO_NOTE
-
-
-@contextmanager
-def _runner_log() -> Iterator[Sequence[logging.LogRecord]]:
-    """mrjob's latest errors, and all that its Java clients print, whether or not that is shown."""
-    records: deque[logging.LogRecord] = deque(maxlen=10_000)
-    mrjob, clients = logging.getLogger("mrjob"), logging.getLogger("mrjob.logs.step")
-
-    def keep(record: logging.LogRecord) -> bool:
-        records.append(record)
-        return False
-
-    def keep_unshown(record: logging.LogRecord) -> bool:
-        return mrjob.isEnabledFor(record.levelno) or keep(record)
-
-    handler = logging.Handler()
-    handler.addFilter(keep)
-    clients.setLevel(logging.INFO)
-    clients.addFilter(keep_unshown)
-    mrjob.addHandler(handler)
-    try:
-        yield records
-    finally:
-        mrjob.removeHandler(handler)
-        clients.removeFilter(keep_unshown)
-        clients.setLevel(logging.NOTSET)
-
-
-def _text(records: Iterable[logging.LogRecord]) -> str:
-    return _JAVA_FRAME.sub("", "\n".join(record.getMessage() for record in records)).strip()
-
-
-_NO_NOTE = (
-    "\nNo task left a note. Check that python_bin has reelsift on every node, and that nodes can "
-    "write to the store; -v shows the runner's whole log."
-)
-_JAVA_FRAME = re.compile(r"\n\s+(at [\w.$/<>]+\(.*|\.\.\. \d+ more)")
-_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)+.*")
-
-
-class _YarnJob:
-    """What mrjob can't do for a job on YARN: kill it, and read what its tasks printed."""
-
-    def __init__(self, hadoop: Sequence[str], tag: str) -> None:
-        self._program, self._tag = os.path.join(os.path.dirname(hadoop[-1]), "yarn"), tag
-
-    def kill(self) -> None:
-        if application := self._application():
-            self._ask("application", "-kill", application)
-
-    def last_words(self) -> str:
-        if not (application := self._application()):
-            return ""
-        command = ["logs", "-applicationId", application, "-log_files", "stderr"]
-        deadline = time.monotonic() + LOG_PATIENCE
-        while not (found := _TRACEBACK.search(self._ask(*command))) and time.monotonic() < deadline:
-            time.sleep(1)
-        return f"\n{found[0] if found else ''}\nFor the tasks' logs, run: yarn {' '.join(command)}"
-
-    def _application(self) -> str | None:
-        listing = self._ask("application", "-list", "-appStates", "ALL", "-appTags", self._tag)
-        found = re.search(r"application_\d+_\d+", listing)
-        return found[0] if found else None
-
-    def _ask(self, *arguments: str) -> str:
-        with suppress(OSError, subprocess.TimeoutExpired):  # This must not hide the first failure.
-            return subprocess.run(
-                [self._program, *arguments],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                errors="replace",
-                timeout=120,
-            ).stdout
-        return ""
-
-
-def _emr_state(client: Any, cluster: str) -> str:
-    found = client.describe_cluster(ClusterId=cluster)["Cluster"]
-    state, reason = found["Status"]["State"], found["Status"].get("StateChangeReason", {})
-    return (
-        f"the cluster {cluster} is {state}: {reason.get('Message') or 'EMR gives no reason'}"
-        f"\nWithin minutes, its logs will be in {found.get('LogUri', 'the EMR console')}"
-    )
+            cause = failures.emr_state(self._emr.make_emr_client(), self._emr.get_cluster_id())
+        else:
+            cause = failures.client_cause(records, self._yarn)
+        return cause + failures.NO_NOTE
 
 
 def _terminate(client: Any, cluster: str) -> None:

@@ -2,12 +2,14 @@
 
 import tempfile
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
 from reelsift.store.store import Store
 from reelsift.workflows import wire
+
+Key = TypeVar("Key")
 
 
 class Parcel(Struct, frozen=True):
@@ -16,12 +18,14 @@ class Parcel(Struct, frozen=True):
     length: int
 
 
-def post_parcels(store: Store, folder: str, contents: Iterable[object]) -> list[Parcel]:
-    """Store several values in one file."""
+def post_parcels(
+    store: Store, folder: str, contents: Iterable[tuple[Key, object]]
+) -> list[tuple[Key, Parcel]]:
+    """Store several values in one file, holding one at a time. Each keeps its key."""
     with tempfile.TemporaryFile() as draft:
-        places = [(draft.tell(), draft.write(wire.to_bytes(content))) for content in contents]
+        places = [(key, draft.tell(), draft.write(wire.to_bytes(value))) for key, value in contents]
         file = store.add(f"{folder}/parcels", ".msgpack", draft)
-    return [Parcel(file.name, *place) for place in places]
+    return [(key, Parcel(file.name, offset, length)) for key, offset, length in places]
 
 
 def open_parcel(store: Store, parcel: Parcel, kind: Any) -> Any:

@@ -1,7 +1,6 @@
 """The encode job's work: from chunks of descriptors to shards of an index."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -17,6 +16,8 @@ from reelsift.store.tables import read_row_groups, write_table
 from reelsift.store.timeline import Timeline
 from reelsift.workflows.children import report_progress
 from reelsift.workflows.vocabularies import load_tree
+
+MOST_FRAMES = 512  # encoded at once
 
 
 class EncodePlan(Struct, frozen=True):
@@ -41,20 +42,34 @@ def warm_up(channel: Channel) -> None:
     channel.index.encoding.build(channel.index.encoding.encode(features, vectors, tree), tree)
 
 
-def encode_chunks(store: Store, plan: EncodePlan, chunks: Sequence[Part]) -> dict[int, Ragged]:
-    """These chunks' frames, encoded, for each shard that they belong to."""
-    codebook, shares = plan.index.codebook, defaultdict(list)
+def bytes_a_frame(store: Store, channel: Channel, vocabulary: File) -> int:
+    """What an encoded frame takes even with no descriptors, which for a pooling is a great deal."""
+    assert channel.index
+    blank, tree = channel.blank(), load_tree(store, vocabulary)
+    vectors = channel.index.codebook.embed(blank.items["descriptors"])
+    return channel.index.encoding.encode(blank, vectors, tree).nbytes
+
+
+def encode_chunks(
+    store: Store, plan: EncodePlan, chunks: Sequence[Part]
+) -> Iterator[tuple[int, Ragged]]:
+    """These chunks' frames, encoded, a few at a time, with the shard that they belong to."""
+    codebook = plan.index.codebook
     tree = load_tree(store, plan.vocabulary, codebook.beam)
     for chunk in chunks:
-        for features in read_row_groups(store, chunk.file, videos=chunk.videos):
-            vectors = codebook.embed(features.items["descriptors"])
-            frames = plan.index.encoding.encode(plan.timeline.place(features), vectors, tree)
-            frames = frames.with_rows(descriptors=features.counts)
-            shards = np.searchsorted(plan.edges, frames.rows["key"], "right") - 1
+        for group in map(
+            plan.timeline.place, read_row_groups(store, chunk.file, videos=chunk.videos)
+        ):
+            shards = np.searchsorted(plan.edges, group.rows["key"], "right") - 1
             for shard in np.unique(shards).tolist():
-                shares[shard].append(frames.take(shards == shard))
+                rows = np.flatnonzero(shards == shard)
+                for features in map(
+                    group.take, np.split(rows, range(MOST_FRAMES, len(rows), MOST_FRAMES))
+                ):
+                    vectors = codebook.embed(features.items["descriptors"])
+                    frames = plan.index.encoding.encode(features, vectors, tree)
+                    yield shard, frames.with_rows(descriptors=features.counts)
             report_progress()
-    return {shard: Ragged.join(tables) for shard, tables in shares.items()}
 
 
 def build_shard(store: Store, plan: EncodePlan, shares: Sequence[Ragged]) -> Part:
