@@ -47,7 +47,13 @@ def test_another_store_can_reuse_a_codebook(archive, tmp_path):
 @pytest.mark.parametrize("shape", ["words = 64", "words = 64, branching = 4"])
 def test_a_sample_too_large_for_one_task_is_shared_out(archive, tmp_path, monkeypatch, shape):
     errors, reducers, run = [], [], Launcher.run
-    monkeypatch.setattr(Launcher, "run", lambda *given: reducers.append(given[4]) or run(*given))
+
+    def counted(launcher, job, *arguments, **named):
+        records = run(launcher, job, *arguments, **named)
+        reducers.append(len(records) if job == "codebook" else 0)
+        return records
+
+    monkeypatch.setattr(Launcher, "run", counted)
     for budget in (10**6, 400):
         preset = tmp_path / "small.toml"
         preset.write_text(f"""
