@@ -79,3 +79,8 @@ def test_takes_no_frames_and_a_single_word(pooling):
     found, none = sums(pooling, one, tree), sums(pooling, one.take(np.arange(0)), tree)
     assert np.isfinite(pooling.normalise(found, 1)).all()
     assert pooling.normalise(none, 1).shape == (0, found.shape[1])
+
+
+def test_a_rooted_bag_gives_the_hellinger_kernel():
+    rooted = BagOfWords(rooted=True).normalise(np.array([[1, 3], [2, 2]], np.float32), 2)
+    assert rooted[0] @ rooted[1] == pytest.approx(np.sqrt(1 / 8) + np.sqrt(3 / 8))

@@ -16,6 +16,7 @@ class BagOfWords(Tiled, frozen=True, tag="bag-of-words"):
 
     # Soft weighting gives the i-th nearest word its cosine / 2^(i - 1) (Jiang et al. 2007).
     weighting: Literal["hard", "soft"] = "hard"
+    rooted: bool = False  # Square roots have length 1, which suits a linear classifier.
 
     def sums(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Array:
         words, weights = self._votes(vectors, tree)
@@ -28,7 +29,8 @@ class BagOfWords(Tiled, frozen=True, tag="bag-of-words"):
 
     def normalise(self, sums: Array, words: int) -> Array:
         totals = sums.sum(axis=1, keepdims=True)
-        return (sums / np.where(totals > 0, totals, 1)).astype(np.float32, copy=False)
+        shares = (sums / np.where(totals > 0, totals, 1)).astype(np.float32, copy=False)
+        return np.sqrt(shares) if self.rooted else shares
 
     def _votes(self, vectors: Array, tree: VocabularyTree) -> tuple[Array, Array]:
         """The words that each vector counts for, and by how much."""
