@@ -1,7 +1,10 @@
 """Labelled clips that differ only in motion or only in sound."""
 
+from dataclasses import replace
+
 import av
 import numpy as np
+import pytest
 
 from tests.footage import scene
 
@@ -65,3 +68,8 @@ def write_events(folder, first_seed, count):
             rows.append(f"{name},{label}")
     (folder / "labels.csv").write_text("\n".join(rows))
     return folder / "labels.csv"
+
+
+def nearly(detections):
+    """Equals detections whose probabilities differ only as BLAS's rounding makes them."""
+    return [replace(hit, score=pytest.approx(hit.score, rel=1e-7)) for hit in detections]

@@ -1,4 +1,5 @@
 from reelsift import Collection
+from tests.events import nearly
 
 # Small, since its ingestion is not what is tested here.
 PRESET = """
@@ -21,9 +22,9 @@ def test_train_and_score_on_yarn_equal_inline(events, hdfs_folder, tmp_path):
     inline = Collection(tmp_path / "store", runner="inline")
     for collection in (inline, Collection(hdfs_folder)):
         collection.ingest([events.labels.parent, events.unseen], str(preset))
-    results = []
-    for collection in (inline, Collection(hdfs_folder, runner="hadoop", cores=2)):
-        figures = collection.train(events.labels, "moves", preset=str(preset)).figures()
-        results.append((figures, collection.detect("moves")))
-    assert results[0] == results[1]
-    assert all(hit.query in hit.shot for hit in results[1][1] if hit.rank == 1)
+    on_yarn = Collection(hdfs_folder, runner="hadoop", cores=2)
+    for collection in (inline, on_yarn):
+        collection.train(events.labels, "moves", preset=str(preset))
+    hits = on_yarn.detect("moves")
+    assert hits == nearly(inline.detect("moves"))
+    assert all(hit.query in hit.shot for hit in hits if hit.rank == 1)

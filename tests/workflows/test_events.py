@@ -6,7 +6,7 @@ import pytest
 
 from reelsift import Collection, InputError
 from reelsift.workflows.launch import Launcher
-from tests.events import clip, sound, write_clip
+from tests.events import clip, nearly, sound, write_clip
 from tests.footage import scene, write_image, write_shots
 
 LABELS = ["across", "down", "whistle"]
@@ -58,7 +58,7 @@ def test_runner_and_chunk_size_change_nothing(events, collection, tmp_path, opti
         other.train(events.labels, "moves")
     else:
         other, _ = trained(tmp_path / "other", events, **options)
-    assert other.detect("moves") == collection.detect("moves")
+    assert other.detect("moves") == nearly(collection.detect("moves"))
 
 
 def test_a_model_keeps_its_vocabulary_as_the_store_grows(collection, tmp_path):
@@ -67,7 +67,7 @@ def test_a_model_keeps_its_vocabulary_as_the_store_grows(collection, tmp_path):
         write_clip(tmp_path / "long.mkv", clip(7, (0, 0), 100), sound(7, 300, 100)), "events"
     )
     after = leaders(collection, "moves")
-    assert [hit.score for hit in after["whistle"]] == [hit.score for hit in before["whistle"]]
+    assert after["whistle"] == nearly(before["whistle"])
 
 
 def test_a_model_of_another_codebook_is_refused(events, collection, tmp_path):
