@@ -26,7 +26,7 @@ def bag_of_words(positive, seed):
 
 
 def vlad(positive, seed):
-    return unit_vectors(positive, 20, 32_768, seed)
+    return np.abs(unit_vectors(positive, 20, 32_768, seed))  # One channel reads them as counts.
 
 
 def examples(make):
