@@ -165,12 +165,31 @@ def preset_name(name_or_file: str) -> str:
     return Path(name_or_file).stem if name_or_file.endswith(".toml") else name_or_file
 
 
+def trained_as(name_or_file: str) -> str:
+    """The preset that `train` uses when it is given this one."""
+    path = shipped_presets().get(name_or_file)
+    return _read(name_or_file).get("trained_as", name_or_file) if path else name_or_file
+
+
 def load_preset(name_or_file: str) -> Preset:
+    """A file that says `based_on` adds channels to that preset's, and replaces its other keys."""
+    settings = _read(name_or_file)
+    settings.pop("trained_as", None)
+    if "based_on" in settings:
+        name, added = settings.pop("based_on"), settings.get("channels", [])
+        if name not in tuple(shipped_presets()) or not isinstance(added, list):
+            raise InputError(f"{name_or_file}: based_on must name a preset that reelsift ships")
+        base = load_preset(name).as_stored()
+        settings = base | settings | {"channels": base["channels"] + added}
+    return Preset.parse(settings, name_or_file)
+
+
+def _read(name_or_file: str) -> dict[str, Any]:
     path = name_or_file if name_or_file.endswith(".toml") else shipped_presets().get(name_or_file)
     if not path:
         choices = ", ".join(shipped_presets())
         raise InputError(f"no preset is called {name_or_file!r}; use one of {choices}")
     try:
-        return Preset.parse(tomllib.loads(read_text(path)), name_or_file)
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{name_or_file}: {error}") from error

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from reelsift import InputError
-from reelsift.cli.evaluate import evaluate
+from reelsift.cli.commands.eval import eval_command
 from reelsift.cli.output import write_records
 from tests.footage import SHARED, needs_shared
 
@@ -13,7 +13,7 @@ SAMPLES = SHARED / "data/formats"
 
 
 def run(*arguments):
-    result = CliRunner().invoke(evaluate, list(map(str, arguments)), catch_exceptions=False)
+    result = CliRunner().invoke(eval_command, list(map(str, arguments)), catch_exceptions=False)
     return result.stdout.splitlines()
 
 

@@ -4,27 +4,31 @@ import logging
 import os
 import signal
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 
 import click
 
-from reelsift.cli.demo import demo
-from reelsift.cli.detect import detect
-from reelsift.cli.doctor import doctor
-from reelsift.cli.evaluate import evaluate
-from reelsift.cli.ingest import ingest
+from reelsift.cli import commands
 from reelsift.cli.output import printable
-from reelsift.cli.search import search
-from reelsift.cli.status import status
-from reelsift.cli.train import train
 from reelsift.errors import InputError, ReelsiftError
 
 log = logging.getLogger("reelsift")
 
 
-@click.group(
-    commands=[demo, detect, doctor, evaluate, ingest, search, status, train],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+class _Commands(click.Group):
+    """Each module of `commands` holds the command of its name, and is imported only if needed."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name for module in iter_modules(commands.__path__)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return getattr(import_module(f"{commands.__name__}.{cmd_name}"), f"{cmd_name}_command")
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="reelsift")
 def reelsift() -> None:
     """Search large video collections. Try `reelsift demo` first."""

@@ -24,15 +24,6 @@ store_option = click.option(
 )
 
 
-top_option = click.option(
-    "--top", type=int, help="Hits a query. Default: 20 in a table, else 1000."
-)
-
-
-def top_for(layout: str, top: int | None) -> int:
-    return top if top is not None else 20 if layout == "table" else 1000
-
-
 def _writable(_: object, __: object, path: str | None) -> str | None:
     """Checked before the work, not after it."""
     if path and (Path(path).is_dir() or not Path(path).parent.is_dir()):

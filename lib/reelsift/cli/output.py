@@ -4,10 +4,7 @@ import csv
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
 from typing import Any
-
-from reelsift.hits import Detection, Hit, timecode
 
 Record = Mapping[str, Any]
 
@@ -32,22 +29,6 @@ def write_records(records: Iterable[Record], columns: Sequence[str], layout: str
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             print("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
-def write_hits(hits: Sequence[Hit | Detection], kind: type[Hit | Detection], layout: str) -> None:
-    if layout == "trec":
-        from reelsift.formats.trec import run_lines
-
-        for line in run_lines(((h.query, h.shot, h.rank, h.score) for h in hits), "reelsift"):
-            print(line)
-        return
-    columns = [field.name for field in fields(kind)]
-    records = [{name: getattr(hit, name) for name in columns} for hit in hits]
-    if layout == "table":
-        marks = [m for m in ("verified", "detected") if any(r.get(m) is not None for r in records)]
-        columns = ["query", "rank", "score", *marks, "shot", "start", "end", "video"]
-        records = [r | {"start": timecode(r["start"]), "end": timecode(r["end"])} for r in records]
-    write_records(records, columns, layout)
 
 
 def _flat(value: object) -> object:

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import cv2
+import numpy as np
 from msgspec.structs import replace
 from tqdm import tqdm
 
@@ -17,7 +18,7 @@ from reelsift.hits import Hit
 from reelsift.media.examples import Example
 from reelsift.presets import Channel, Preset
 from reelsift.search.scorer import Piece
-from reelsift.store.records import Part
+from reelsift.store.records import Part, Video
 from reelsift.store.snapshot import Snapshot
 from reelsift.store.store import Store
 from reelsift.workflows import matching
@@ -30,6 +31,8 @@ from reelsift.workflows.queries import describe_examples, encode_views
 from reelsift.workflows.vocabularies import load_tree
 
 log = logging.getLogger(__name__)
+
+Admits = Callable[[Video], bool]
 
 RESIDENT_BYTES = 2 << 30  # Index shards are kept between searches up to this size.
 
@@ -51,7 +54,15 @@ class Searcher:
         self._resident: dict[str, list[Piece]] = {}
         self._resident_bytes = 0
 
-    def search(self, topics: Mapping[str, Sequence[Example]], top: int) -> list[Hit]:
+    def search_text(
+        self, texts: Mapping[str, str], top: int, admits: Admits | None = None
+    ) -> list[Hit]:
+        raise InputError("this preset can't search by words; ingest with --preset neural")
+
+    def search(
+        self, topics: Mapping[str, Sequence[Example]], top: int, admits: Admits | None = None
+    ) -> list[Hit]:
+        """The best shots of each topic, among the videos that a filter `admits`."""
         scorer, cores = self.scorer, min(self._options.cores or 1 << 16, cv2.getNumberOfCPUs())
         with Launcher(self._store, self._options) as launcher, ThreadPoolExecutor(cores) as pool:
             views = list(pool.map(self.describe, topics, topics.values()))
@@ -65,8 +76,14 @@ class Searcher:
         return [
             hit
             for name, ranking in zip(topics, rankings, strict=True)
-            for hit in self._hits(name, take(ranking, slice(top)))
+            for hit in self._hits(name, take(self._admitted(ranking, admits), slice(top)))
         ]
+
+    def _admitted(self, ranking: Columns, admits: Admits | None) -> Columns:
+        if not admits:
+            return ranking
+        kept = np.array(list(map(admits, self.snapshot.searchable)))
+        return take(ranking, kept[self._timeline.moments(ranking["key"])[0]])
 
     def describe(self, name: str, examples: Sequence[Example]) -> list[Ragged]:
         """Each channel's views of a topic's examples."""

@@ -24,7 +24,7 @@ MOST_LISTED = 50
 @click.option("--codebook-from", metavar="URI", help="Reuse another store's vocabulary.")
 @click.option("--retry", is_flag=True, help="Read refused and damaged files again.")
 @click.option("--dry-run", is_flag=True, help="List the files to read, and change nothing.")
-def ingest(collection: "Collection", **arguments: Any) -> None:
+def ingest_command(collection: "Collection", **arguments: Any) -> None:
     """Add videos, or folders of them, to a store."""
     result = collection.ingest(**arguments)
     if arguments["dry_run"]:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from reelsift.cli.ingest import summarise
+from reelsift.cli.commands.ingest import summarise
 from reelsift.cli.options import open_collection
-from reelsift.cli.output import write_hits
+from reelsift.cli.results import write_hits
 from reelsift.hits import Hit
 
 log = logging.getLogger(__name__)
@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 @click.command()
 @click.argument("folder", default="reelsift-demo", type=click.Path(file_okay=False, path_type=Path))
-def demo(folder: Path) -> None:
+def demo_command(folder: Path) -> None:
     """Make a few videos in FOLDER, ingest them, and find a pagoda."""
     from reelsift.workflows.demo_footage import CREDIT, make_footage
 

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reelsift.cli.options import format_option, report_option, top_for, top_option, with_collection
-from reelsift.cli.output import write_hits
+from reelsift.cli.options import report_option, with_collection
+from reelsift.cli.results import Results, with_results
 from reelsift.hits import Detection
 
 if TYPE_CHECKING:
@@ -17,20 +17,18 @@ log = logging.getLogger(__name__)
 @with_collection
 @click.option("--model", required=True, metavar="NAME", help="One that `train` made.")
 @click.option("--preset", metavar="NAME", help="Refuse a model of any other preset.")
-@top_option
-@format_option("trec")
+@with_results
 @report_option
-def detect(
+def detect_command(
     collection: "Collection",
     model: str,
     preset: str | None,
-    top: int | None,
-    layout: str,
+    results: Results,
     report: str | None,
 ) -> None:
     """Rank the store's videos for each of a model's events or concepts."""
-    hits = collection.detect(model, preset=preset, top=top_for(layout, top))
-    write_hits(hits, Detection, layout)
+    hits = collection.detect(model, preset=preset, top=results.top)
+    results.write(collection, hits, Detection)
     if report:
         collection.report(report, hits)
         log.info("Report: %s", report)

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reelsift.cli.options import format_option, report_option, top_for, top_option, with_collection
-from reelsift.cli.output import write_hits
+from reelsift.cli.options import report_option, with_collection
+from reelsift.cli.results import Results, with_results
 from reelsift.errors import InputError
 from reelsift.hits import Hit
 
@@ -29,18 +29,16 @@ def _box(text: str) -> tuple[int, int, int, int]:
 @click.option("--box", metavar="L,T,R,B", help="The object's bounds, in pixels.")
 @click.option("--topics", "folder", metavar="FOLDER", help="A folder of images for each topic.")
 @click.option("--preset", metavar="NAME", help="Default: instances, or the store's only one.")
-@top_option
-@format_option("trec")
+@with_results
 @report_option
-def search(
+def search_command(
     collection: "Collection",
     images: tuple[str, ...],
     mask: str | None,
     box: str | None,
     folder: str | None,
     preset: str | None,
-    top: int | None,
-    layout: str,
+    results: Results,
     report: str | None,
 ) -> None:
     """Find the shots that show an object."""
@@ -49,8 +47,8 @@ def search(
     from reelsift.workflows.queries import load_topics, one_topic
 
     topics = load_topics(folder) if folder else one_topic(images, mask, _box(box) if box else None)
-    hits = collection.search_topics(topics, preset=preset, top=top_for(layout, top))
-    write_hits(hits, Hit, layout)
+    hits = collection.search_topics(topics, preset=preset, top=results.top)
+    results.write(collection, hits, Hit)
     if report:
         collection.report(report, hits, topics, preset=preset)
         log.info("Report: %s", report)

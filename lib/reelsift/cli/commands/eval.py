@@ -6,7 +6,7 @@ from reelsift.cli.options import format_option
 from reelsift.cli.output import write_records
 
 
-@click.command("eval")
+@click.command()
 @click.argument("run")
 @click.argument("truth")
 @click.option("-k", "cutoffs", type=click.IntRange(1), multiple=True, help="A cut-off for P@k.")
@@ -15,7 +15,7 @@ from reelsift.cli.output import write_records
 @click.option("--thresholds", metavar="FILE", help="A MED threshold table, for NDC and R0.")
 @click.option("--trial-index", metavar="FILE", help="A MED table of each trial's event.")
 @format_option()
-def evaluate(run: str, truth: str, layout: str, **options: Any) -> None:
+def eval_command(run: str, truth: str, layout: str, **options: Any) -> None:
     """Score RUN against TRUTH by topic or event, then give the means.
 
     \b

@@ -12,7 +12,7 @@ VIDEO_FIELDS = ("status", "reason", "width", "height", "duration", "has_audio", 
 @store_option
 @click.option("--videos", "per_video", is_flag=True, help="A line for each video.")
 @format_option()
-def status(store: str, per_video: bool, layout: str) -> None:
+def status_command(store: str, per_video: bool, layout: str) -> None:
     """Say what a store holds."""
     found = open_collection(store).status()
     videos = [video for video in found.videos if not video.is_example]

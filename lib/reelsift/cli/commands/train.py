@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reelsift.cli.ingest import summarise
+from reelsift.cli.commands.ingest import summarise
 from reelsift.cli.options import REFUSED_SOME, format_option, report_option, with_collection
 from reelsift.cli.output import write_records
 
@@ -24,7 +24,9 @@ log = logging.getLogger(__name__)
 @click.option("--concepts", metavar="MODEL", help="Also learn from this model's scores.")
 @format_option()
 @report_option
-def train(collection: "Collection", layout: str, report: str | None, **arguments: Any) -> None:
+def train_command(
+    collection: "Collection", layout: str, report: str | None, **arguments: Any
+) -> None:
     """Learn events or concepts from examples, and print cross-validated figures."""
     training = collection.train(**arguments)
     summarise(training.ingested)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @click.argument("sources", nargs=-1, metavar="[SOURCE...]")
 @with_collection
 @format_option()
-def doctor(collection: "Collection", sources: tuple[str, ...], layout: str) -> None:
+def doctor_command(collection: "Collection", sources: tuple[str, ...], layout: str) -> None:
     """Check the workers with a tiny job, before a long one."""
     checkups = collection.doctor(sources)
     records = [
