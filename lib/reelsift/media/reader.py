@@ -65,6 +65,11 @@ class Reader:
         return _pixels(self._picture) if self._picture else 0
 
     @property
+    def frame_rate(self) -> float:
+        """Frames a second, as the file states it; 0 if it doesn't."""
+        return float((self._picture and self._picture.guessed_rate) or 0)
+
+    @property
     def stated_duration(self) -> float:
         """What the file claims, in seconds, or 0. Good for planning only."""
         return (self._container.duration or 0) / av.time_base
