@@ -1,11 +1,12 @@
 """Ranking a snapshot's videos with a trained model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from reelsift.arrays import Columns
 from reelsift.encoding.pooling import SEGMENT
 from reelsift.errors import InputError
 from reelsift.hits import Detection
+from reelsift.store.records import Video
 from reelsift.store.snapshot import Snapshot
 from reelsift.workflows.batches import part_batches
 from reelsift.workflows.launch import Launcher
@@ -15,7 +16,12 @@ from reelsift.workflows.scoring import ScorePlan
 
 
 def detect(
-    launcher: Launcher, snapshot: Snapshot, name: str, preset: str | None, top: int
+    launcher: Launcher,
+    snapshot: Snapshot,
+    name: str,
+    preset: str | None,
+    top: int,
+    admits: Callable[[Video], bool] | None = None,
 ) -> list[Detection]:
     model = Model.named(launcher.store, snapshot, name)
     record, places = model.record, Places(snapshot.searchable)
@@ -24,11 +30,15 @@ def detect(
             f"model {name} was trained on another codebook, that of {record.preset}; "
             f"leave out --preset, or train with --preset {preset}"
         )
+    admitted = {video.id for video in filter(admits, snapshot.searchable)}
     shards = [
-        shard
+        narrowed
         for own in searched_parts(snapshot, record.stages, record.preset).values()
         for shard in own
+        if (narrowed := shard.only(admitted)).videos
     ]
+    if not shards:
+        return []
     plan = ScorePlan(record, places.timeline, top)
     rankings = dict(launcher.run("score", plan, part_batches(shards, launcher), len(record.labels)))
     return [
