@@ -1,11 +1,40 @@
 """What searching and detecting return."""
 
+import os
+import re
 from dataclasses import dataclass
+
+from reelsift.errors import InputError
 
 
 def timecode(seconds: float) -> str:
     minutes, milliseconds = divmod(round(1000 * seconds), 60_000)
     return f"{minutes // 60}:{minutes % 60:02d}:{milliseconds / 1000:06.3f}"
+
+
+def seconds_of(text: str) -> float | None:
+    """A time given as seconds or as [hours:]minutes:seconds; None if it is neither."""
+    match = re.fullmatch(
+        r"(?:(?:(\d+):)?(\d+):)?\+?((?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d\d?)?)", text
+    )
+    if not match:
+        return None
+    hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
+    return 3600 * hours + 60 * minutes + seconds
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """A frame of a video, to search with or to mark."""
+
+    video: str
+    time: float  # seconds
+    outline: list[list[float]] | None = None  # the object's corners there, in pixels
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "video", os.fspath(self.video))
+        if not 0 <= self.time < 1e7:
+            raise InputError(f"{self.video}: {self.time} is no time in a video; give seconds")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +49,9 @@ class Hit:
     time: float  # of the frame that matched best
     verified: bool | None = None  # by geometry; None if the preset has no such check
     outline: list[list[float]] | None = None  # the object's four corners there, in pixels
+
+
+Mark = Hit | Moment
 
 
 @dataclass(frozen=True, slots=True)

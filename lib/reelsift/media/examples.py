@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import BinaryIO, Self
@@ -14,6 +15,7 @@ from reelsift.arrays import Array
 from reelsift.errors import InputError
 
 ImagePath = str | os.PathLike[str]
+Source = ImagePath | BinaryIO  # An open file has a `name`, for messages.
 Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
 
 MOST_PIXELS = 120_000_000
@@ -26,23 +28,34 @@ class Example:
     mask: Array  # (height, width) bool, true on the object
 
     @classmethod
-    def load(cls, image: ImagePath, mask: ImagePath | None = None, box: Box | None = None) -> Self:
+    def load(cls, image: Source, mask: Source | None = None, box: Box | None = None) -> Self:
         """Without a mask or a box, the object is the opaque part of the image."""
+        picture, alpha = read_image(image, _name(image))
+        if alpha is not None and mask is None and box is None:
+            return cls(_name(image), picture, _selection(picture, alpha))
+        return cls.of(_name(image), picture, mask, box)
+
+    @classmethod
+    def of(
+        cls, name: str, picture: Array, mask: Source | None = None, box: Box | None = None
+    ) -> Self:
         if mask is not None and box is not None:
             raise InputError("give either a mask or a box, not both")
-        picture, alpha = read_image(image, image)
         height, width = picture.shape[:2]
-        if mask is not None:
-            selected = _fit(_selection(*read_image(mask, mask)), width, height, mask)
-        elif box is not None:
-            selected = _fill(box, width, height, image)
-        else:
-            selected = (
-                np.ones((height, width), bool) if alpha is None else _selection(picture, alpha)
-            )
+        if mask is None:
+            return cls(name, picture, _fill(box or (0, 0, width, height), width, height, name))
+        selected = _fit(_selection(*read_image(mask, _name(mask))), width, height, _name(mask))
         if not selected.any():
-            raise InputError(f"{mask}: the mask is empty; paint the object white on black")
-        return cls(os.fspath(image), picture, selected)
+            raise InputError(f"{_name(mask)}: the mask is empty; paint the object white on black")
+        return cls(name, picture, selected)
+
+    @classmethod
+    def outlined(cls, name: str, picture: Array, outline: Sequence[Sequence[float]] | None) -> Self:
+        """The whole picture, if there is no outline or none of it is in view."""
+        mask = np.zeros(picture.shape[:2], np.uint8)
+        if outline:
+            cv2.fillPoly(mask, [np.rint(outline).clip(-1 << 15, 1 << 15).astype(np.int32)], 1)
+        return cls(name, picture, mask > 0) if mask.any() else cls.of(name, picture)
 
     @cached_property
     def box(self) -> Box:
@@ -63,7 +76,7 @@ class Example:
         return cv2.distanceTransform((~self.mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
 
 
-def read_image(source: ImagePath | BinaryIO, path: ImagePath) -> tuple[Array, Array | None]:
+def read_image(source: Source, path: ImagePath) -> tuple[Array, Array | None]:
     """An image's upright RGB pixels, and its alpha if that varies. Messages begin with `path`."""
     try:
         with Image.open(source) as stored:
@@ -83,6 +96,10 @@ def read_image(source: ImagePath | BinaryIO, path: ImagePath) -> tuple[Array, Ar
     pixels = np.asarray(image.convert("RGBA"))
     alpha = pixels[..., 3]
     return np.ascontiguousarray(pixels[..., :3]), alpha if np.ptp(alpha) else None
+
+
+def _name(source: Source) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else source.name
 
 
 def _selection(picture: Array, alpha: Array | None) -> Array:

@@ -1,8 +1,7 @@
 """From example pictures to the features that a scorer prepares its query from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -15,24 +14,35 @@ from reelsift.features import sift
 from reelsift.features.local import LocalFeatures
 from reelsift.formats.topics import read_topics
 from reelsift.media.borders import Window, content_box
-from reelsift.media.examples import Box, Example, ImagePath
+from reelsift.media.examples import Example, ImagePath
 from reelsift.presets import Channel
 
+MOST_EXAMPLES = 100  # of one object
+MOST_CHARACTERS = 2000
+MOST_MARKS = 1000
 
-def one_topic(
-    images: Sequence[ImagePath | Example], mask: ImagePath | None = None, box: Box | None = None
-) -> dict[str, list[Example]]:
-    """A topic named after its first image."""
-    if not images:
-        raise InputError("give at least one image of the object")
-    examples = [
-        each if isinstance(each, Example) else Example.load(each, mask, box) for each in images
-    ]
-    return {Path(examples[0].name).stem: examples}
+
+def check_examples(name: str, examples: Sized) -> None:
+    if not examples:
+        raise InputError(f"{name}: give at least one image of the object")
+    if len(examples) > MOST_EXAMPLES:
+        raise InputError(
+            f"{name}: {len(examples):,} examples of one object; choose up to {MOST_EXAMPLES}"
+        )
+
+
+def checked_text(text: str) -> str:
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"the text has {len(text):,} characters; use up to {MOST_CHARACTERS:,}")
+    if not text.strip():
+        raise InputError("the text is empty; describe what to find")
+    return " ".join(text.split())
 
 
 def load_topics(folder: ImagePath) -> dict[str, list[Example]]:
     topics = read_topics(folder)
+    for name, files in topics.items():
+        check_examples(name, files)
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
         loading = {
             name: pool.map(lambda pair: Example.load(*pair), files)

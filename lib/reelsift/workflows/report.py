@@ -2,7 +2,7 @@
 
 import base64
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
@@ -15,15 +15,12 @@ from reelsift.arrays import Array, Ragged
 from reelsift.hits import Detection, Hit, timecode
 from reelsift.kernels.nearest import nearest
 from reelsift.media.examples import Example
-from reelsift.media.reader import MediaError
-from reelsift.media.sampling import on_screen
 from reelsift.presets import Channel
 from reelsift.search.ratio_test import RatioTest
-from reelsift.store.filesystem import filesystem_for
 from reelsift.store.records import Video
-from reelsift.workflows.children import Lost, Pulse, guarded
+from reelsift.workflows.children import Lost, Pulse
 from reelsift.workflows.queries import describe_examples
-from reelsift.workflows.spans import open_video
+from reelsift.workflows.stills import Still, as_jpeg, decode_each, resized
 
 MOST_PICTURES = 100  # for each query; later hits are listed without one
 SIDE = 400  # pixels
@@ -42,29 +39,21 @@ def write_report(
     topics: Mapping[str, Sequence[Example]],
     channel: Channel | None,
 ) -> None:
-    """The store keeps no pictures, so frames are decoded from their sources again."""
     views = {name: describe_examples(channel, own) for name, own in topics.items() if channel}
     nearest(*np.zeros((2, 1, 128), np.uint8))  # Children inherit the kernel.
 
-    def draw(hit: Hit | Detection, pulse: Pulse) -> Iterator[Figure]:
-        try:
-            source, video = filesystem_for(hit.video).stat(hit.video), videos.get(hit.video)
-            if not (source and video and source.size == video.size):
-                raise MediaError("the file has moved or changed since it was ingested")
-            with open_video(hit.video, pulse) as reader:
-                if not (frame := on_screen(reader.frames(max(hit.time - 1, 0)), hit.time)):
-                    raise MediaError("the file has none there")
-                if channel and isinstance(hit, Hit):
-                    yield _draw_hit(hit, frame.picture, channel, views[hit.query])
-                else:
-                    yield Figure(_jpeg(_shrink(frame.picture)[0]), "")
-        except (MediaError, OSError) as error:
-            yield Figure("", f"No picture: {error}")
+    def draw(hit: Hit | Detection, pulse: Pulse) -> Figure:
+        picture = Still(hit.video, hit.time, videos.get(hit.video)).picture(pulse)
+        if channel and isinstance(hit, Hit):
+            return _draw_hit(hit, picture, channel, views[hit.query])
+        return Figure(_jpeg(_shrink(picture)[0]), "")
 
     shown = [hit for hit in hits if hit.rank <= MOST_PICTURES]
     figures = {
-        (hit.query, hit.rank): Figure("", figure.reason) if isinstance(figure, Lost) else figure
-        for hit, figure in guarded(draw, shown, cv2.getNumberOfCPUs())
+        (hit.query, hit.rank): (
+            Figure("", f"No picture: {figure.reason}") if isinstance(figure, Lost) else figure
+        )
+        for hit, figure in zip(shown, decode_each(draw, shown), strict=True)
     }
     template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True).render(
@@ -106,10 +95,8 @@ def _draw_example(example: Example) -> Figure:
 
 def _shrink(picture: Array) -> tuple[Array, float]:
     zoom = SIDE / max(picture.shape[:2])
-    size = [max(round(side * zoom), 1) for side in picture.shape[1::-1]]
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA), zoom
+    return resized(picture, zoom), zoom
 
 
 def _jpeg(picture: Array) -> str:
-    encoded = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
-    return base64.b64encode(encoded).decode()
+    return base64.b64encode(as_jpeg(picture)).decode()

@@ -1,15 +1,19 @@
 import logging
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
+from reelsift.cli.filters import with_filter
 from reelsift.cli.options import report_option, with_collection
 from reelsift.cli.results import Results, with_results
 from reelsift.errors import InputError
-from reelsift.hits import Hit
+from reelsift.hits import Hit, Moment, seconds_of
 
 if TYPE_CHECKING:
     from reelsift.collection import Collection
+    from reelsift.media.examples import Example
+    from reelsift.workflows.filters import Filter
 
 log = logging.getLogger(__name__)
 
@@ -22,32 +26,61 @@ def _box(text: str) -> tuple[int, int, int, int]:
     return left, top, right, bottom
 
 
+def _moments(videos: Sequence[str], times: Sequence[str]) -> list[Moment]:
+    if len(videos) != 1:
+        raise InputError("with --at, name one video; repeat --at for more of its frames")
+    moments = []
+    for text in times:
+        if (time := seconds_of(text)) is None:
+            raise InputError(f"--at {text}: write the time as 83.5 or 1:23.5")
+        moments.append(Moment(videos[0], time))
+    return moments
+
+
 @click.command()
-@click.argument("images", nargs=-1, metavar="[IMAGE...]")
+@click.argument("images", nargs=-1, metavar="[IMAGE... | VIDEO]")
 @with_collection
+@click.option("--at", "times", multiple=True, metavar="TIME", help="Use VIDEO's frame at 1:23.5.")
 @click.option("--mask", metavar="FILE", help="White on the object.")
 @click.option("--box", metavar="L,T,R,B", help="The object's bounds, in pixels.")
-@click.option("--topics", "folder", metavar="FOLDER", help="A folder of images for each topic.")
+@click.option("--topics", "source", metavar="PATH", help="Folders of images, or INS topic XML.")
+@click.option("--text", help="Words that describe the shot. Needs the neural preset.")
 @click.option("--preset", metavar="NAME", help="Default: instances, or the store's only one.")
+@with_filter
 @with_results
 @report_option
 def search_command(
     collection: "Collection",
     images: tuple[str, ...],
+    times: tuple[str, ...],
     mask: str | None,
     box: str | None,
-    folder: str | None,
+    source: str | None,
+    text: str | None,
     preset: str | None,
+    within: "Filter",
     results: Results,
     report: str | None,
 ) -> None:
-    """Find the shots that show an object."""
-    if bool(images) == bool(folder) or (folder and (mask or box)):
-        raise InputError("give either images, with a --mask or --box if you wish, or --topics")
-    from reelsift.workflows.queries import load_topics, one_topic
+    """Find the shots that show an object, or that words describe."""
+    if bool(images) + bool(source) + (text is not None) != 1:
+        raise InputError("give either images, a video with --at, --topics or --text")
+    if not images and (mask or box or times):
+        raise InputError("--mask, --box and --at go with images or a video")
+    from reelsift.collection.searching import topic_name
+    from reelsift.workflows.queries import load_topics
 
-    topics = load_topics(folder) if folder else one_topic(images, mask, _box(box) if box else None)
-    hits = collection.search_topics(topics, preset=preset, top=results.top)
+    topics: dict[str, list[Example]] = {}
+    if text is not None:
+        hits = collection.search_text(text, preset=preset, top=results.top, within=within)
+    else:
+        if source:
+            topics = load_topics(source)
+        else:
+            pictures = _moments(images, times) if times else images
+            examples = collection.examples(pictures, mask=mask, box=_box(box) if box else None)
+            topics = {topic_name(examples): examples}
+        hits = collection.search_topics(topics, preset=preset, top=results.top, within=within)
     results.write(collection, hits, Hit)
     if report:
         collection.report(report, hits, topics, preset=preset)
