@@ -1,55 +1,139 @@
 """The options that say how hits are printed, and the printing."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from reelsift.cli.options import Command, format_option
 from reelsift.cli.output import write_records
+from reelsift.errors import InputError
+from reelsift.formats.run import Run
 from reelsift.hits import Detection, Hit, timecode
 
 if TYPE_CHECKING:
     from reelsift.collection import Collection
+
+RUN_OPTIONS = (
+    click.option("--run-name", default=Run.name, metavar="TEXT", help="For trec, trecvid and edl."),
+    click.option("--run-description", default="", metavar="TEXT", help="For trecvid."),
+    click.option("--priority", type=click.IntRange(1, 8), default=1, help="For trecvid."),
+    click.option(
+        "--year",
+        type=click.IntRange(2011, 2099),
+        metavar="YEAR",
+        default=Run.year,
+        show_default=True,
+        help="Whose trecvid layout to write.",
+    ),
+    click.option(
+        "--frame-rate",
+        type=click.FloatRange(1, 100),
+        metavar="FPS",
+        help="For edl. Default: that of most of the videos.",
+    ),
+)
+MED_OPTIONS = (
+    click.option(
+        "--trial-index",
+        type=click.Path(exists=True, dir_okay=False),
+        help="For trecvid: the MED trials to score.",
+    ),
+    click.option("--thresholds", metavar="FILE", help="For trecvid: also write MED's thresholds."),
+    click.option(
+        "--hours",
+        type=click.FloatRange(0),
+        nargs=4,
+        metavar="EAG EMD EBGMD SEARCHMD",
+        help="MED's processing times, for --thresholds.",
+    ),
+)
 
 
 @dataclass(frozen=True)
 class Results:
     layout: str
     top: int
+    run: Run = field(default_factory=Run)
+    frame_rate: float | None = None
+    trial_index: str | None = None
+    thresholds: str | None = None
+    started: float = field(default_factory=time.monotonic)
 
     def write(
-        self, collection: "Collection", hits: Sequence[Hit | Detection], kind: type[Hit | Detection]
+        self,
+        collection: "Collection",
+        hits: Sequence[Hit | Detection],
+        kind: type[Hit | Detection],
+        queries: Iterable[str] = (),
     ) -> None:
-        write_hits(hits, kind, self.layout)
+        if self.layout == "table":
+            return write_table(hits)
+        from reelsift.formats import med_results
+        from reelsift.formats.results import detected_clips, render
+
+        run = replace(self.run, seconds=time.monotonic() - self.started)
+        if self.trial_index or self.thresholds:
+            if not (clips := detected_clips(hits)):
+                raise InputError("--trial-index and --thresholds need a model that ranks clips")
+            events = med_results.trials_of(clips, self.trial_index)
+            if self.thresholds:
+                Path(self.thresholds).write_text(med_results.threshold_csv(events, run), "utf-8")
+            text = med_results.detection_csv(events, run)
+        else:
+            videos = {video.path: video for video in collection.status().videos}
+            options: dict[str, Any] = {"run": run, "frame_rate": self.frame_rate}
+            text = render(hits, self.layout, videos, kind=kind, queries=queries, **options)
+        sys.stdout.write(text)
+        return None
 
 
 def with_results(command: Command) -> Command:
-    """Adds --top and --format, and passes the command its `results`."""
+    """Adds --top, --format and the layouts' options, and passes the command its `results`."""
+    detects = command.__name__ == "detect_command"
 
-    @click.option("--top", type=int, help="Hits a query. Default: 20 in a table, else 1000.")
-    @format_option("trec")
     @wraps(command)
-    def run(*arguments: Any, layout: str, top: int | None, **given: Any) -> None:
-        top = top if top is not None else 20 if layout == "table" else 1000
-        command(*arguments, results=Results(layout, top), **given)
+    def run(collection: "Collection", layout: str, top: int | None, **given: Any) -> None:
+        names = ("run_name", "year", "priority", "run_description")
+        about = Run(*map(given.pop, names), hours=given.pop("hours", None))
+        index, thresholds = given.pop("trial_index", None), given.pop("thresholds", None)
+        if (index or thresholds) and layout != "trecvid":
+            raise InputError("--trial-index and --thresholds go with --format trecvid")
+        if thresholds and (Path(thresholds).is_dir() or not Path(thresholds).parent.is_dir()):
+            raise InputError(f"--thresholds {thresholds}: name a file in a folder that exists")
+        if top is None and detects and layout == "trecvid":
+            top = max(2000, len(collection.status().videos))  # SIN's limit, and MED's every clip
+        elif top is None:
+            top = 20 if layout in ("table", "edl") else 1000
+        results = Results(layout, top, about, given.pop("frame_rate"), index, thresholds)
+        command(collection, results=results, **given)
 
-    return run
+    options = (
+        click.option(
+            "--top", type=int, help="Hits a query. Default: 20 for table and edl, else 1000."
+        ),
+        format_option("trec", "trecvid", "edl"),
+        *RUN_OPTIONS,
+        *MED_OPTIONS * detects,
+    )
+    decorated: Command = run
+    for option in reversed(options):
+        decorated = option(decorated)
+    return decorated
+
+
+def write_table(hits: Sequence[Hit | Detection]) -> None:
+    rows = [asdict(hit) | {"start": timecode(hit.start), "end": timecode(hit.end)} for hit in hits]
+    marks = [m for m in ("verified", "detected") if any(row.get(m) is not None for row in rows)]
+    write_records(
+        rows, ["query", "rank", "score", *marks, "shot", "start", "end", "video"], "table"
+    )
 
 
 def write_hits(hits: Sequence[Hit | Detection], kind: type[Hit | Detection], layout: str) -> None:
-    if layout == "trec":
-        from reelsift.formats.trec import run_lines
-
-        for line in run_lines(((h.query, h.shot, h.rank, h.score) for h in hits), "reelsift"):
-            print(line)
-        return
-    columns = [field.name for field in fields(kind)]
-    records = [{name: getattr(hit, name) for name in columns} for hit in hits]
-    if layout == "table":
-        marks = [m for m in ("verified", "detected") if any(r.get(m) is not None for r in records)]
-        columns = ["query", "rank", "score", *marks, "shot", "start", "end", "video"]
-        records = [r | {"start": timecode(r["start"]), "end": timecode(r["end"])} for r in records]
-    write_records(records, columns, layout)
+    write_table(hits)

@@ -174,3 +174,10 @@ def as_cell(value: object) -> object:
 def from_cell(text: str) -> str:
     """The reverse of `as_cell`."""
     return text[1:] if as_cell(text[1:]) == text else text
+
+
+def printable(text: str, keep: str = "") -> str:
+    """A file's name may hold characters that would drive a terminal, or start another line."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,74 @@
+"""TRECVID's result XML, for instance search (INS) and semantic indexing (SIN)."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from reelsift.formats.run import Run
+from reelsift.formats.spreadsheet import printable
+
+
+class Task(NamedTuple):
+    root: str
+    run: str
+    topic: str
+    number: str  # the attribute that names a topic
+    most: int  # shots a topic
+
+
+INS = Task("videoSearchResults", "videoSearchRunResult", "videoSearchTopicResult", "tNum", 1000)
+SIN = Task(
+    "videoFeatureExtractionResults",
+    "videoFeatureExtractionRunResult",
+    "videoFeatureExtractionFeatureResult",
+    "fNum",
+    2000,
+)
+
+
+def result_xml(task: Task, rankings: Mapping[str, Sequence[str]], run: Run) -> str:
+    """ASCII throughout, so the declared encoding holds however the text is saved."""
+    root = Element(task.root)
+    results = _add(root, task.run, _ins_attributes(run) if task is INS else _sin_attributes(run))
+    for topic, shots in rankings.items():
+        attributes = {task.number: topic}
+        if task is INS:
+            attributes["elapsedTime"] = f"{run.seconds / len(rankings):.1f}"
+            attributes["searcherId"] = run.name
+        ranking = _add(results, task.topic, attributes)
+        for rank, shot in enumerate(shots[: task.most], 1):
+            _add(ranking, "item", {"seqNum": str(rank), "shotId": shot})
+    indent(root)
+    dtd = f"http://www-nlpir.nist.gov/projects/tv{run.year}/dtds/{task.root}.dtd"
+    return (
+        '<?xml version="1.0" encoding="ISO-8859-1"?>\n'
+        f'<!DOCTYPE {task.root} SYSTEM "{dtd}">\n{tostring(root).decode()}\n'
+    )
+
+
+def _add(parent: Element, tag: str, attributes: Mapping[str, str]) -> Element:
+    """XML has no way to hold a control character."""
+    return SubElement(parent, tag, {name: printable(text) for name, text in attributes.items()})
+
+
+def _ins_attributes(run: Run) -> dict[str, str]:
+    attributes = {"pType": "F", "sysId" if run.year < 2014 else "pid": run.name}
+    if run.year < 2013:
+        attributes |= {"trType": "X", "usersat": "1"}  # required even of automatic runs
+    if run.year < 2016:
+        attributes["condition"] = "NO"
+    if run.year >= 2014:
+        attributes["exampleSet"] = "A" if run.year >= 2015 else "D"  # every example image
+    return attributes | {"priority": str(run.priority), "desc": run.description or run.name}
+
+
+def _sin_attributes(run: Run) -> dict[str, str]:
+    return {
+        "trType": "D",  # any training data
+        "sysId": run.name,
+        "class": "M",
+        "targetYear": f"{run.year % 100:02d}",
+        "priority": str(run.priority),
+        "loc": "N",
+        "desc": run.description or run.name,
+    }

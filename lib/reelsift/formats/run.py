@@ -1,0 +1,14 @@
+"""What a submitted run says about itself."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str = "reelsift"
+    year: int = 2013  # of TRECVID, whose layouts change
+    priority: int = 1
+    description: str = ""
+    seconds: float = 0.0  # spent on all of its queries together
+    # MED's hours for an event's detector and examples, the background and the search videos.
+    hours: tuple[float, float, float, float] | None = None
