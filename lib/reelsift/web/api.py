@@ -13,7 +13,7 @@ from pydantic import Json
 
 from reelsift.collection.searching import TEXT_PRESET
 from reelsift.errors import InputError
-from reelsift.formats.results import render
+from reelsift.formats.results import detected_clips, render
 from reelsift.hits import Detection, Hit
 from reelsift.media.examples import MOST_PIXELS, Example
 from reelsift.media.playback import LONGEST_CLIP
@@ -99,7 +99,9 @@ def routes(served: Served) -> APIRouter:
     def export(wanted: schemas.Export) -> Response:
         """Hits as a file, in one of the command line's formats."""
         own = {path: served.video(path) for path in {hit.video for hit in wanted.hits}}
-        name = {"Content-Disposition": f'attachment; filename="hits.{SUFFIXES[wanted.format]}"'}
+        is_med = wanted.format == "trecvid" and detected_clips(wanted.hits)
+        suffix = "csv" if is_med else SUFFIXES[wanted.format]
+        name = {"Content-Disposition": f'attachment; filename="hits.{suffix}"'}
         return Response(render(wanted.hits, wanted.format, own), 200, name, "text/plain")
 
     return api

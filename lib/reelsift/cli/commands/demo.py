@@ -1,13 +1,13 @@
 import logging
 import sys
 from pathlib import Path
+from shlex import quote
 
 import click
 
 from reelsift.cli.commands.ingest import summarise
 from reelsift.cli.options import open_collection
-from reelsift.cli.results import write_hits
-from reelsift.hits import Hit
+from reelsift.cli.results import write_table
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +24,7 @@ def demo_command(folder: Path) -> None:
     collection = open_collection(str(folder / "store"), progress=sys.stderr.isatty())
     summarise(collection.ingest(videos))
     hits = collection.search_topics(topics, top=8)
-    write_hits(hits, Hit, "table")
+    write_table(hits)
     collection.report(folder / "report.html", hits, topics)
+    log.info("To search it in a browser, run: reelsift serve --store %s", quote(f"{folder}/store"))
     print(f"\nReport: {(folder / 'report.html').absolute()}")

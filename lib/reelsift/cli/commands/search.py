@@ -81,7 +81,7 @@ def search_command(
             examples = collection.examples(pictures, mask=mask, box=_box(box) if box else None)
             topics = {topic_name(examples): examples}
         hits = collection.search_topics(topics, preset=preset, top=results.top, within=within)
-    results.write(collection, hits, Hit)
+    results.write(collection, hits, Hit, topics)
     if report:
         collection.report(report, hits, topics, preset=preset)
         log.info("Report: %s", report)

@@ -5,7 +5,7 @@ import { card, navigable, setTabStop } from "./cards.js";
 import { $, counted, fileName, h, notice } from "./dom.js";
 
 const PAGE = 48; // hits
-const FORMATS = { csv: "CSV", json: "JSON lines", trec: "TREC run", trecvid: "TRECVID XML", edl: "EDL" };
+const FORMATS = { csv: "CSV", json: "JSON lines", trec: "TREC run", trecvid: "TRECVID", edl: "EDL" };
 
 export class Results {
   #answer = null;
