@@ -56,3 +56,22 @@ def test_a_folder_gives_each_subfolders_media_at_any_depth(tmp_path):
     (tmp_path / "cat").mkdir()
     with pytest.raises(InputError, match="cat has no images, videos or sounds"):
         read_labels(tmp_path)
+
+
+def test_med_judgements_find_their_videos_and_leave_out_near_misses(tmp_path):
+    (tmp_path / "video").mkdir()
+    for name in ("HVC01.mp4", "HVC01.xml", "second.avi", "hvc03.mp4", "HVC04.mp4"):
+        (tmp_path / "video" / name).touch()
+    (tmp_path / "x_ClipMD.csv").write_text('"MEDIA_FILE","ClipID"\n"disk\\second.avi","02"\n')
+    text = (
+        '"ClipID","EventID","INSTANCE_TYPE","SYNOPSIS"\n"01","E1","positive","two\nlines"\n'
+        '"02","E2","Positive",""\n"03","NULL","",""\n"04","E1","near_miss",""\n'
+    )
+    expected = {"HVC01.mp4": {"E1"}, "second.avi": {"E2"}, "hvc03.mp4": set()}
+    files = {str(tmp_path / "video" / name): labels for name, labels in expected.items()}
+    assert read_labels(table(tmp_path, text)) == (files, False)
+
+    with pytest.raises(InputError, match="line 4: INSTANCE_TYPE 'maybe'"):
+        read_labels(table(tmp_path, text.replace("Positive", "maybe")))
+    with pytest.raises(InputError, match="the video of clip 05 is not below"):
+        read_labels(table(tmp_path, text.replace("03", "05")))

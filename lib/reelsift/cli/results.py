@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from reelsift.collection import Collection
 
 RUN_OPTIONS = (
-    click.option("--run-name", default=Run.name, metavar="TEXT", help="For trec, trecvid and edl."),
-    click.option("--run-description", default="", metavar="TEXT", help="For trecvid."),
+    click.option("--run-name", "name", default=Run.name, help="For trec, trecvid and edl."),
+    click.option("--run-description", "description", default="", help="For trecvid."),
     click.option("--priority", type=click.IntRange(1, 8), default=1, help="For trecvid."),
     click.option(
         "--year",
@@ -73,7 +73,8 @@ class Results:
         queries: Iterable[str] = (),
     ) -> None:
         if self.layout == "table":
-            return write_table(hits)
+            write_table(hits)
+            return
         from reelsift.formats import med_results
         from reelsift.formats.results import detected_clips, render
 
@@ -90,7 +91,6 @@ class Results:
             options: dict[str, Any] = {"run": run, "frame_rate": self.frame_rate}
             text = render(hits, self.layout, videos, kind=kind, queries=queries, **options)
         sys.stdout.write(text)
-        return None
 
 
 def with_results(command: Command) -> Command:
@@ -99,8 +99,7 @@ def with_results(command: Command) -> Command:
 
     @wraps(command)
     def run(collection: "Collection", layout: str, top: int | None, **given: Any) -> None:
-        names = ("run_name", "year", "priority", "run_description")
-        about = Run(*map(given.pop, names), hours=given.pop("hours", None))
+        about = Run(**{f.name: given.pop(f.name) for f in fields(Run) if f.name in given})
         index, thresholds = given.pop("trial_index", None), given.pop("thresholds", None)
         if (index or thresholds) and layout != "trecvid":
             raise InputError("--trial-index and --thresholds go with --format trecvid")
@@ -115,7 +114,9 @@ def with_results(command: Command) -> Command:
 
     options = (
         click.option(
-            "--top", type=int, help="Hits a query. Default: 20 for table and edl, else 1000."
+            "--top",
+            type=int,
+            help="Hits a query. Default: 20 for table and edl, NIST's for trecvid, else 1000.",
         ),
         format_option("trec", "trecvid", "edl"),
         *RUN_OPTIONS,

@@ -1,4 +1,4 @@
-"""Which examples show which events or concepts: a table, or a folder for each label."""
+"""Which examples show which events or concepts: a table, or a folder a label."""
 
 import os
 import re
@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reelsift.errors import InputError
-from reelsift.formats.spreadsheet import TextPath, read_rows
-from reelsift.formats.topics import visible
+from reelsift.formats.folders import files_below, visible
+from reelsift.formats.med_corpus import is_judgements, read_judgements
+from reelsift.formats.spreadsheet import TextPath, opened, read_rows
 
 COLUMNS = {
     "clip": ("video", "file", "filename", "path", "file_path", "clip_path", "image", "example"),
@@ -52,6 +53,9 @@ def _tidy(label: str) -> str:
 
 
 def _from_table(path: TextPath) -> Iterator[tuple[str, str]]:
+    if is_judgements(path := opened(path)):
+        yield from read_judgements(path)
+        return
     for row in read_rows(path, COLUMNS):
         clip, label = row.cells["clip"], row.cells["event"]
         if not clip:
@@ -64,14 +68,7 @@ def _from_table(path: TextPath) -> Iterator[tuple[str, str]]:
 
 def _from_folder(path: TextPath, is_media: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
     for folder in filter(Path.is_dir, visible(Path(os.path.abspath(path)))):
-        examples = [file for file in _files(folder) if is_media(file.name)]
+        examples = [file for file in files_below(folder) if is_media(file.name)]
         if not examples and label_key(folder.name) != BACKGROUND:
             raise InputError(f"{folder} has no images, videos or sounds; add some or remove it")
         yield from ((str(file), folder.name) for file in examples)
-
-
-def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Links are followed, unless they lead in a circle."""
-    if (real := folder.resolve()) not in above:
-        for child in visible(folder):
-            yield from _files(child, (*above, real)) if child.is_dir() else [child]

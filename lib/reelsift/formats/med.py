@@ -1,23 +1,17 @@
-"""Event detections with their truth: NIST's MED tables, or `reelsift detect` and labels."""
+"""Event detections with their truth, from NIST's MED tables."""
 
-import json
 import logging
-import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
 from reelsift.errors import InputError
 from reelsift.evaluation.detection import Trials
-from reelsift.formats.labels import Labels, is_uri, label_key
-from reelsift.formats.spreadsheet import Row, TextPath, from_cell, has_columns, read_rows, read_text
+from reelsift.formats.spreadsheet import Row, TextPath, from_cell, has_columns, read_rows
 
 log = logging.getLogger(__name__)
 
-HIT_COLUMNS = dict.fromkeys(("query", "score", "video"), ())
 POOLED = "pooled"  # the event of trials whose names do not give one
 
 
@@ -67,7 +61,7 @@ def _by_key(path: TextPath, key: str, *others: str, optional: Sequence[str] = ()
     for row in read_rows(path, dict.fromkeys((key, *others), ()), optional):
         if optional and row.cells.keys().isdisjoint(optional):
             raise InputError(f"{path}: the table needs a column {' or '.join(optional)}")
-        if rows.setdefault(row.cells[key], row) is not row:
+        if rows.setdefault(from_cell(row.cells[key]), row) is not row:
             raise InputError(f"{row.place}: {key} {row.cells[key]} is listed twice; remove one")
     if not rows:
         raise InputError(f"{path}: the table has no rows")
@@ -92,68 +86,3 @@ def _passes(row: Row, limit: Row) -> bool:
     raise InputError(
         f"{limit.place}: a Score needs a DetectionThreshold, and a Rank a RankThreshold"
     )
-
-
-class Verdict(NamedTuple):
-    score: float
-    detected: bool | None
-
-
-def is_hits(run: TextPath) -> bool:
-    return _is_json(run) or has_columns(run, HIT_COLUMNS)
-
-
-def read_hits(path: TextPath) -> dict[str, dict[str, Verdict]]:
-    """By query and video, the best of a video's hits."""
-    best: dict[str, dict[str, Verdict]] = defaultdict(dict)
-    resolve = cache(_resolve)
-    for row in _json_rows(path) if _is_json(path) else read_rows(path, HIT_COLUMNS, ["detected"]):
-        videos, video = best[label_key(from_cell(row.cells["query"]))], resolve(row.cells["video"])
-        detected = row.flag("detected") if row.cells.get("detected") else None
-        if video not in videos or row.number("score") > videos[video].score:
-            videos[video] = Verdict(row.number("score"), detected)
-    return dict(best)
-
-
-def judge_hits(hits: Mapping[str, Mapping[str, Verdict]], labels: Labels) -> dict[str, Trials]:
-    """Each label's trials, which are the labelled clips. Those without a hit share last place."""
-    clips = [_resolve(clip) for clip in labels.files]
-    if not any(clip in videos for videos in hits.values() for clip in clips):
-        raise InputError(f"no hit is on a labelled clip, such as {clips[0]}; check the paths")
-    decides = any(hit.detected is not None for own in hits.values() for hit in own.values())
-    events = {}
-    for label in set().union(*labels.files.values()):
-        videos = hits.get(label_key(label), {})
-        last = Verdict(min((hit.score for hit in videos.values()), default=0) - 1, False)
-        scores, detected = zip(*(videos.get(clip, last) for clip in clips), strict=True)
-        positive = np.array([label in own for own in labels.files.values()])
-        events[label] = Trials(
-            np.array(scores), positive, np.array(detected, bool) if decides else None
-        )
-    if unseen := sum(any(clip not in videos for videos in hits.values()) for clip in clips):
-        log.warning("%d labelled clips lack a hit for some event, and rank last there.", unseen)
-    return events
-
-
-def _is_json(path: TextPath) -> bool:
-    return read_text(path).lstrip().startswith("{")
-
-
-def _json_rows(path: TextPath) -> Iterator[Row]:
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            place = f"{path}, line {number}"
-            try:
-                hit = json.loads(line)
-                cells = {name: str(hit[name]) for name in HIT_COLUMNS}
-            except (ValueError, KeyError, TypeError) as error:
-                raise InputError(
-                    f"{place}: expected a JSON object with {', '.join(HIT_COLUMNS)}"
-                ) from error
-            if hit.get("detected") is not None:
-                cells["detected"] = str(hit["detected"])
-            yield Row(place, ",", cells)
-
-
-def _resolve(location: str) -> str:
-    return location if is_uri(location) else os.path.realpath(location)

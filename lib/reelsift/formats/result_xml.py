@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from reelsift.errors import InputError
+from reelsift.formats.markup import read_xml
 from reelsift.formats.run import Run
-from reelsift.formats.spreadsheet import printable
+from reelsift.formats.spreadsheet import TextPath, printable
 
 
 class Task(NamedTuple):
@@ -44,6 +46,27 @@ def result_xml(task: Task, rankings: Mapping[str, Sequence[str]], run: Run) -> s
         '<?xml version="1.0" encoding="ISO-8859-1"?>\n'
         f'<!DOCTYPE {task.root} SYSTEM "{dtd}">\n{tostring(root).decode()}\n'
     )
+
+
+def read_result_xml(path: TextPath) -> tuple[Task, dict[str, list[str]]]:
+    """The task, and each topic's shots in the order of their seqNum."""
+    root = read_xml(path)
+    runs = [(task, run) for task in (INS, SIN) for run in root.iter(task.run.lower())]
+    if len(runs) != 1:
+        raise InputError(f"{path}: found {len(runs)} INS or SIN runs; the file must hold one")
+    task, run = runs[0]
+    rankings: dict[str, list[str]] = {}
+    for ranking in run.iter(task.topic.lower()):
+        topic, items = ranking.get(task.number.lower(), ""), list(ranking.iter("item"))
+        if not topic or topic in rankings:
+            raise InputError(f"{path}: each {task.topic} needs a {task.number} of its own")
+        if not all(item.get("seqnum", "").isdecimal() and item.get("shotid") for item in items):
+            raise InputError(f"{path}: an item of topic {topic} lacks its seqNum or shotId")
+        items.sort(key=lambda item: float(item.attrib["seqnum"]))
+        rankings[topic] = [item.attrib["shotid"] for item in items]
+        if len(set(rankings[topic])) < len(items):
+            raise InputError(f"{path}: a shot is listed twice for topic {topic}")
+    return task, rankings
 
 
 def _add(parent: Element, tag: str, attributes: Mapping[str, str]) -> Element:

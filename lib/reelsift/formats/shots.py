@@ -16,6 +16,7 @@ COLUMNS = {
     "start_s": ("start", "start_seconds", "start_time"),
     "end_s": ("end", "end_seconds", "end_time"),
 }
+MOST_SHOTS = 10_000_000
 ROUNDING = 0.1  # seconds by which neighbours may overlap
 SHORTEST = 0.002  # seconds; the store keeps times to a millisecond
 
@@ -28,34 +29,50 @@ class Shot(NamedTuple):
 
 def read_shot_table(path: TextPath) -> dict[str, list[Shot]]:
     """Each video's shots in order, under the name that the table gives the video."""
+    return gather(
+        path,
+        (
+            (
+                row.place,
+                row.cells["video"],
+                Shot(row.seconds("start_s"), row.seconds("end_s"), row.cells["shot_id"]),
+            )
+            for row in read_rows(path, COLUMNS)
+        ),
+    )
+
+
+def gather(path: TextPath, rows: Iterable[tuple[str, str, Shot]]) -> dict[str, list[Shot]]:
+    """Check rows of a place in the file, a video and a shot, and order each video's shots."""
     table: dict[str, list[Shot]] = defaultdict(list)
-    places: dict[str, str] = {}
-    for row in read_rows(path, COLUMNS):
-        video, name = row.cells["video"], row.cells["shot_id"]
-        if not (video and name):
-            raise InputError(f"{row.place}: a shot needs both a video and a shot_id")
-        shot = Shot(row.seconds("start_s"), row.seconds("end_s"), name)
+    names: set[str] = set()
+    for place, video, shot in rows:
+        if not (video and shot.name):
+            raise InputError(f"{place}: a shot needs both a video and a shot_id")
         if shot.end < shot.start + SHORTEST:
-            raise InputError(f"{row.place}: shot {name} must end after it starts")
-        if name in places:
-            raise InputError(f"{row.place}: shot_id {name} is already used ({places[name]})")
-        places[name] = row.place
+            raise InputError(f"{place}: shot {shot.name} must end after it starts")
+        if shot.name in names:
+            raise InputError(f"{place}: shot_id {shot.name} is already used; rename one")
+        if len(names) == MOST_SHOTS:
+            raise InputError(f"{path}: over {MOST_SHOTS:,} shots; split it")
+        names.add(shot.name)
         table[video].append(shot)
     if not table:
-        raise InputError(f"{path}: the table has no shots")
-    return {video: _in_order(shots, places) for video, shots in table.items()}
+        raise InputError(f"{path}: the file has no shots")
+    for shots in table.values():
+        _put_in_order(shots, path)
+    return dict(table)
 
 
-def _in_order(shots: list[Shot], places: dict[str, str]) -> list[Shot]:
-    shots = sorted(shots)
+def _put_in_order(shots: list[Shot], path: TextPath) -> None:
+    shots.sort()
     for at, (shot, following) in enumerate(pairwise(shots)):
         if following.start < max(shot.end - ROUNDING, shot.start + SHORTEST):
             raise InputError(
-                f"{places[following.name]}: shot {following.name} overlaps {shot.name}; "
-                "correct their times"
+                f"{path}: shot {following.name} overlaps {shot.name}; correct their times"
             )
-        shots[at] = shot._replace(end=min(shot.end, following.start))
-    return shots
+        if following.start < shot.end:
+            shots[at] = shot._replace(end=following.start)
 
 
 def match_videos(names: Iterable[str], paths: Iterable[str]) -> dict[str, str]:

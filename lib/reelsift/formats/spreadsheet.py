@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 from reelsift.errors import InputError
@@ -17,7 +16,7 @@ TextPath = str | os.PathLike[str]
 
 SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 100
-MOST_BYTES = 1 << 30
+MOST_BYTES = 1 << 29  # a table of ten million shots
 FLAGS = dict.fromkeys(("y", "yes", "true", "1"), True) | dict.fromkeys(
     ("n", "no", "false", "0"), False
 )
@@ -25,10 +24,10 @@ FLAGS = dict.fromkeys(("y", "yes", "true", "1"), True) | dict.fromkeys(
 
 @dataclass(frozen=True)
 class Opened:
-    """A path with its text, for readers that look more than once: a pipe is read only once."""
+    """A path with its bytes, for readers that look more than once: a pipe is read only once."""
 
     path: TextPath
-    text: str
+    content: bytes
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)
@@ -37,20 +36,40 @@ class Opened:
 
 
 def opened(path: TextPath) -> Opened:
-    return Opened(path, read_text(path))
+    return Opened(path, read_bytes(path))
+
+
+def read_bytes(path: TextPath, most: int = MOST_BYTES) -> bytes:
+    too_large = InputError(f"{path}: over {most >> 20:,} MiB; split it")
+    if isinstance(path, Opened):
+        content = path.content
+    else:
+        try:
+            with open(path, "rb") as file:
+                if (size := os.fstat(file.fileno()).st_size) > most:
+                    raise too_large
+                content = file.read(size or most + 1)  # A pipe has no size.
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+    if len(content) > most:
+        raise too_large
+    return content
+
+
+def read_lines(path: TextPath, errors: str = "strict") -> Iterator[str]:
+    try:
+        yield from io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig", errors)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8 (or CSV UTF-8)") from error
 
 
 def read_text(path: TextPath) -> str:
-    if isinstance(path, Opened):
-        return path.text
-    try:
-        if Path(path).stat().st_size > MOST_BYTES:
-            raise InputError(f"{path}: over {MOST_BYTES >> 20:,} MiB; split it")
-        return Path(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8 (or CSV UTF-8)") from error
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+    return "".join(read_lines(path))
+
+
+def first_lines(path: TextPath) -> list[str]:
+    """Enough to tell what kind of file this is, whatever its encoding."""
+    return list(islice(filter(str.strip, read_lines(path, "replace")), MOST_TITLE_ROWS))
 
 
 class Row(NamedTuple):
@@ -98,17 +117,17 @@ def read_rows(
 
     Cells include those of the `optional` columns that the header has.
     """
-    text = read_text(path)
+    path = opened(path)
     try:
         for separator in SEPARATORS:
-            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+            reader = csv.reader(read_lines(path), delimiter=separator, skipinitialspace=True)
             for header in islice(reader, MOST_TITLE_ROWS):
                 place = f"{path}, line {reader.line_num}"
                 if positions := _positions(header, columns, place):
                     for name in optional:
                         positions |= _positions(header, {name: ()}, place)
                     for row in reader:
-                        if row != header and any(cell.strip() for cell in row):
+                        if row != header and any(map(str.strip, row)):
                             place = f"{path}, line {reader.line_num}"
                             yield Row(place, separator, _cells(row, header, positions, place))
                     return
@@ -119,10 +138,7 @@ def read_rows(
 
 def has_columns(path: TextPath, columns: Mapping[str, Sequence[str]]) -> bool:
     """Whether `read_rows` would find a header."""
-    lines = [
-        line[: csv.field_size_limit()]
-        for line in islice(io.StringIO(read_text(path)), MOST_TITLE_ROWS)
-    ]
+    lines = [line[: csv.field_size_limit()] for line in first_lines(path)]
     return any(
         _positions(next(csv.reader([line], delimiter=separator)), columns, str(path))
         for separator in SEPARATORS
@@ -133,13 +149,13 @@ def has_columns(path: TextPath, columns: Mapping[str, Sequence[str]]) -> bool:
 def _cells(
     row: list[str], header: list[str], positions: Mapping[str, int], place: str
 ) -> dict[str, str]:
-    if any(cell.strip() for cell in row[len(header) :]):
+    if any(map(str.strip, row[len(header) :])):
         raise InputError(
             f"{place}: the row has more cells than the header; quote any that holds a separator"
         )
     row = row + [""] * len(header)
     cells = {name: row[at].strip() for name, at in positions.items()}
-    if any("\n" in cell for cell in cells.values()):
+    if "\n" in "".join(cells.values()):
         raise InputError(
             f"{place}: a cell has several lines; look for a quote that is never closed"
         )

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import numpy as np
 
 from reelsift.errors import InputError
-from reelsift.formats.spreadsheet import TextPath, read_text
+from reelsift.formats.spreadsheet import TextPath, read_lines
 
 RUN = "topic Q0 document rank score tag"
 QRELS = "topic 0 document relevance"
@@ -37,6 +37,11 @@ def read_sampled_qrels(path: TextPath) -> dict[str, dict[str, tuple[str, float]]
     return _read(path, SAMPLED_QRELS, value_at=4)
 
 
+def is_qrels(path: TextPath) -> bool:
+    _, first = next(_lines(path), (0, ""))
+    return bool(re.fullmatch(r"\S+\s+(\d+|Q0)(\s+\S+){1,2}\s+-?[\d.]+", first))
+
+
 def is_sampled(qrels: TextPath) -> bool:
     """Whether these judgements are for sample_eval."""
     _, first = next(_lines(qrels), (0, ""))
@@ -44,9 +49,9 @@ def is_sampled(qrels: TextPath) -> bool:
 
 
 def _lines(path: TextPath) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_lines(path), 1):
         if line.strip() and not line.lstrip().startswith("#"):
-            yield number, line
+            yield number, line.strip()
 
 
 def _read(path: TextPath, layout: str, value_at: int) -> dict[str, dict[str, tuple[str, float]]]:
@@ -77,8 +82,9 @@ def run_lines(hits: Iterable[tuple[str, str, int, float]], tag: str) -> Iterator
     for topic, document, rank, score in hits:
         ceiling = np.float32(np.inf) if rank == 1 else np.nextafter(previous, np.float32(-np.inf))
         previous = min(np.float32(score), ceiling)
-        yield f"{_word(topic)} Q0 {_word(document)} {rank} {previous!s} {_word(tag)}"
+        yield f"{as_word(topic)} Q0 {as_word(document)} {rank} {previous!s} {as_word(tag)}"
 
 
-def _word(text: str) -> str:
+def as_word(text: str) -> str:
+    """A name as a run or qrels must spell it."""
     return re.sub(r"^#|[\s\x00-\x1f]", lambda match: quote(match[0]), text)

@@ -1,6 +1,7 @@
 """Scoring a run against its truth, whichever kinds of files they are."""
 
 import logging
+import os
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
@@ -8,8 +9,10 @@ from reelsift.errors import InputError
 from reelsift.evaluation.detection import Trials, has_both_classes, measure_trials
 from reelsift.evaluation.inferred import LIMIT, inferred_average_precision
 from reelsift.evaluation.ranking import CUTOFFS, measure
-from reelsift.formats import med, trec
+from reelsift.formats import med, saved_hits, trec
 from reelsift.formats.labels import label_key, read_labels
+from reelsift.formats.markup import is_xml
+from reelsift.formats.result_xml import read_result_xml
 from reelsift.formats.spreadsheet import TextPath, opened
 
 log = logging.getLogger(__name__)
@@ -37,24 +40,39 @@ def evaluate_files(
         raise InputError(
             f"{run} has no TrialID column, so --thresholds and --trial-index do not apply"
         )
-    if med.is_hits(run):
+    if os.path.isdir(truth) and saved_hits.is_hits(run):
         return _of_hits(run, truth, complete)
-    return _of_rankings(run, opened(truth), cutoffs or CUTOFFS, complete, limit)
+    truth = opened(truth)
+    if is_xml(run):
+        task, found = read_result_xml(run)
+        limit = limit or task.most
+    elif not saved_hits.is_hits(run):
+        found = trec.read_run(run)
+    elif trec.is_qrels(truth):
+        found = saved_hits.read_rankings(run)
+    else:
+        return _of_hits(run, truth, complete)
+    spelt = {trec.as_word(topic): list(map(trec.as_word, own)) for topic, own in found.items()}
+    return _of_rankings(spelt, run, truth, cutoffs or CUTOFFS, complete, limit)
 
 
 def _of_rankings(
-    run: TextPath, qrels: TextPath, cutoffs: Sequence[int], complete: bool, limit: int | None
+    found: dict[str, list[str]],
+    run: TextPath,
+    qrels: TextPath,
+    cutoffs: Sequence[int],
+    complete: bool,
+    limit: int | None,
 ) -> Evaluation:
-    found = trec.read_run(run)
-
     def rankings(judged: Set[str]) -> dict[str, list[str]]:
-        topics = _to_score(found.keys(), judged, complete, f"{run} and {qrels}", "topic")
-        return {topic: found.get(topic, [])[:limit] for topic in topics}
+        own = _as_judged(found, judged)
+        topics = _to_score(own.keys(), judged, complete, f"{run} and {qrels}", "topic")
+        return {topic: own.get(topic, [])[:limit] for topic in topics}
 
     if not trec.is_sampled(qrels):
         relevant = trec.read_qrels(qrels)
         return Evaluation("topic", measure(rankings(relevant.keys()), relevant, cutoffs))
-    if not limit and max(map(len, found.values())) > LIMIT:
+    if not limit and max(map(len, found.values()), default=0) > LIMIT:
         log.warning(
             "Only %d results a topic count; for semantic indexing pass --limit 2000.", LIMIT
         )
@@ -66,9 +84,16 @@ def _of_rankings(
     return Evaluation("topic", measures)
 
 
+def _as_judged(found: dict[str, list[str]], judged: Set[str]) -> dict[str, list[str]]:
+    """NIST's qrels call concept 3 of semantic indexing 1003."""
+    if not judged.isdisjoint(found):
+        return found
+    return {f"1{topic:0>3}" if topic.isdecimal() else topic: own for topic, own in found.items()}
+
+
 def _of_hits(run: TextPath, labels: TextPath, complete: bool) -> Evaluation:
-    hits = med.read_hits(run)
-    events = med.judge_hits(hits, read_labels(labels))
+    hits = saved_hits.read_hits(run)
+    events = saved_hits.judge_hits(hits, read_labels(labels))
     names = {label_key(event): event for event in events}
     keys = _to_score(hits.keys(), names.keys(), complete, f"{run} and {labels}", "event")
     return _of_events({names[key]: events[names[key]] for key in keys})

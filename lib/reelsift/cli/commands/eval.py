@@ -11,7 +11,7 @@ from reelsift.cli.output import write_records
 @click.argument("truth")
 @click.option("-k", "cutoffs", type=click.IntRange(1), multiple=True, help="A cut-off for P@k.")
 @click.option("--complete", is_flag=True, help="Also count judged topics or events that RUN lacks.")
-@click.option("--limit", type=click.IntRange(1), help="TREC results a topic. For infAP: 1000.")
+@click.option("--limit", type=click.IntRange(1), help="Results a topic. For infAP: 1000.")
 @click.option("--thresholds", metavar="FILE", help="A MED threshold table, for NDC and R0.")
 @click.option("--trial-index", metavar="FILE", help="A MED table of each trial's event.")
 @format_option()
@@ -20,8 +20,8 @@ def eval_command(run: str, truth: str, layout: str, **options: Any) -> None:
 
     \b
     RUN                         TRUTH              Measures
-    a TREC run                  trec_eval qrels    AP, P@k
-    a TREC run                  sample_eval qrels  extended infAP
+    a TREC run, XML or hits     trec_eval qrels    AP, P@k
+    a TREC run, XML or hits     sample_eval qrels  extended infAP
     a MED detection table       a MED Ref table    AP, pMiss@TER, pFA, NDC, R0
     detect's JSON or CSV hits   a label table      the same
     """
