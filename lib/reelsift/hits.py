@@ -4,8 +4,6 @@ import os
 import re
 from dataclasses import dataclass
 
-from reelsift.errors import InputError
-
 
 def timecode(seconds: float) -> str:
     minutes, milliseconds = divmod(round(1000 * seconds), 60_000)
@@ -33,8 +31,6 @@ class Moment:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "video", os.fspath(self.video))
-        if not 0 <= self.time < 1e7:
-            raise InputError(f"{self.video}: {self.time} is no time in a video; give seconds")
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,6 +53,13 @@ def test_names_stay_text_in_csv_trec_and_the_report(cli, home):
     assert ("script" in tags, tags.count("img"), NASTY in texts) == (False, 3, True)
 
 
+def test_a_moment_is_searched_for_within_a_filter(cli, home):
+    moment = ("videos/c.mp4", "--at", "0:03.5", "--box", "120,70,230,170", "--format", "json")
+    hits = list(map(json.loads, search(cli, home, *moment, "--folder", f"videos/{NASTY}.mp4")))
+    assert (hits[0]["query"], hits[0]["shot"]) == ("c@0:00:03.500", f"{NASTY}_2")
+    assert {hit["video"] for hit in hits} == {str(home / f"videos/{NASTY}.mp4")}
+
+
 def test_status_sums_up(cli, home):
     summary = json.loads(cli("status", "--store", home / "store", "--format", "json").stdout)
     assert {
@@ -74,8 +81,12 @@ def test_status_sums_up(cli, home):
         ("search q.png --store store --box 500,500,600,600", "covers none"),
         ("search q.png --store store --box 1,2", "left,top,right,bottom"),
         ("search flat.png --store store", "no keypoints"),
-        ("search videos/c.mp4 --store store", "not a readable image"),
+        ("search videos/c.mp4 --store store", "with --at"),
         ("search --store store", "give either"),
+        ("search videos/c.mp4 --at soon --store store", "1:23.5"),
+        ("search q.png --store store --since 1/2/2024", "2024-03-31"),
+        ("search --text badge --store store", "--preset neural"),
+        ("serve --store store --allow-host videos.example", "needs a token"),
         ("ingest missing --store store", "check the path"),
         ("ingest topics --store store", "no video or sound files"),
         ("ingest videos --store q.png", "a store is a folder"),

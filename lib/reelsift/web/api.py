@@ -60,7 +60,7 @@ def routes(served: Served) -> APIRouter:
         files: Annotated[list[UploadFile] | None, File()] = None,
     ) -> Response:
         """The shots that show the object in some pictures, or that words describe."""
-        query = query or schemas.Search.model_validate({})
+        query = query or schemas.Search()
         if query.text is not None and (files or query.pictures):
             raise InputError("give either pictures or text, not both")
         if query.preset and query.preset not in served._published().presets:

@@ -6,12 +6,13 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from reelsift.hits import Detection, Hit, Moment
+from reelsift.media.reader import LONGEST
 from reelsift.store.records import Video
 from reelsift.workflows.filters import Filter, modified_on
 
 MOST_HITS = 10_000
 
-Seconds = Annotated[float, Field(ge=0, lt=1e7)]
+Seconds = Annotated[float, Field(ge=0, le=LONGEST)]
 Outline = Annotated[
     list[Annotated[list[float], Field(min_length=2, max_length=2)]], Field(max_length=100)
 ]
@@ -23,10 +24,16 @@ class Request(BaseModel):
 
 
 class Narrowed(Request):
-    folders: list[str] = Field([], max_length=1000, description="Only videos below any of these.")
-    since: date | None = Field(None, description="Only files modified on or after this day.")
-    until: date | None = Field(None, description="Only files modified on or before this day.")
-    top: int = Field(1000, ge=1, le=MOST_HITS)
+    folders: list[str] = Field(
+        default=[], max_length=1000, description="Only videos below any of these."
+    )
+    since: date | None = Field(
+        default=None, description="Only files modified on or after this day."
+    )
+    until: date | None = Field(
+        default=None, description="Only files modified on or before this day."
+    )
+    top: int = Field(default=1000, ge=1, le=MOST_HITS)
 
     @property
     def within(self) -> Filter:
@@ -52,20 +59,24 @@ class Picture(Request):
 
     source: Upload | Frame
     mask: Upload | None = None
-    box: tuple[int, int, int, int] | None = Field(None, description="Left, top, right, bottom.")
+    box: tuple[int, int, int, int] | None = Field(
+        default=None, description="Left, top, right, bottom."
+    )
 
 
 class Search(Narrowed):
     text: str | None = None
-    pictures: list[Picture] | None = Field(None, description="Default: each of `files`, whole.")
-    right: list[Frame] = Field([], description="Hits that show what is sought.")
-    wrong: list[Frame] = Field([], description="Hits that don't.")
+    pictures: list[Picture] | None = Field(
+        default=None, description="Default: each of `files`, whole."
+    )
+    right: list[Frame] = Field(default=[], description="Hits that show what is sought.")
+    wrong: list[Frame] = Field(default=[], description="Hits that don't.")
     preset: str | None = None
 
 
 class Detect(Narrowed):
     model: str
-    label: str | None = Field(None, description="Default: all of the model's.")
+    label: str | None = Field(default=None, description="Default: all of the model's.")
 
 
 class Export(Request):

@@ -8,7 +8,7 @@ import cv2
 
 from reelsift.arrays import Array
 from reelsift.hits import timecode
-from reelsift.media.reader import MediaError, Reader
+from reelsift.media.reader import LONGEST, MediaError, Reader
 from reelsift.media.sampling import on_screen
 from reelsift.store.filesystem import filesystem_for
 from reelsift.store.records import Video
@@ -25,6 +25,8 @@ class Still(NamedTuple):
     ingested: Video | None = None  # what the file must still be
 
     def picture(self, pulse: Pulse) -> Array:
+        if not 0 <= self.time <= LONGEST:
+            raise MediaError(f"{self.time} is no time in a video; give seconds from its start")
         with open_source(self.video, self.ingested, pulse) as reader:
             frame = on_screen(reader.frames(max(self.time - 1, 0)), self.time)
             if not frame or self.time > reader.end + 1:

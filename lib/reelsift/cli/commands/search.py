@@ -1,5 +1,6 @@
 import logging
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import click
@@ -69,6 +70,12 @@ def search_command(
         raise InputError("--mask, --box and --at go with images or a video")
     from reelsift.collection.searching import topic_name
     from reelsift.workflows.queries import load_topics
+    from reelsift.workflows.sources import MEDIA_SUFFIX
+
+    for name in () if times else images:
+        suffix = PurePath(name).suffix.lower()
+        if suffix != ".gif" and MEDIA_SUFFIX.fullmatch(suffix):
+            raise InputError(f"{name} is a video; choose its frame with --at, as in --at 1:23.5")
 
     topics: dict[str, list[Example]] = {}
     if text is not None:
