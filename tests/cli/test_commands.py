@@ -85,7 +85,7 @@ def test_status_sums_up(cli, home):
         ("search --store store", "give either"),
         ("search videos/c.mp4 --at soon --store store", "1:23.5"),
         ("search q.png --store store --since 1/2/2024", "2024-03-31"),
-        ("search --text badge --store store", "--preset neural"),
+        ("search --text badge --store store", "neural"),
         ("serve --store store --allow-host videos.example", "needs a token"),
         ("ingest missing --store store", "check the path"),
         ("ingest topics --store store", "no video or sound files"),

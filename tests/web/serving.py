@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 
 CHROMIUM = Path("/usr/bin/chromium")
+TOKEN = "a-token-for-these-tests-only"
 NASTY = "=<img src=x onerror=alert(1)>\"a' &amp; 50%#?"
 
 

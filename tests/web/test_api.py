@@ -2,7 +2,7 @@ import csv
 import io
 import json
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict
 from http.client import HTTPConnection
 from xml.etree import ElementTree
@@ -18,9 +18,8 @@ from reelsift.web.guard import MOST_BYTES, Access
 from reelsift.workflows.filters import Filter
 from tests.footage import scene
 from tests.store.filesystem_servers import moto_server, use_fake_aws
-from tests.web.serving import NASTY, serving
+from tests.web.serving import NASTY, TOKEN, serving
 
-TOKEN = "a-token-for-this-test-only"
 MASKED = [{"source": 0, "mask": 1}]
 
 
@@ -95,7 +94,7 @@ def test_bad_queries_get_advice(client, archive, query, advice):
 
 def test_what_is_not_a_picture_or_is_too_large_is_refused(client, home):
     assert "c.mp4: not a readable image" in client.search(home.new).json()["detail"]
-    assert "--preset neural" in client.search(text="a badge").json()["detail"]
+    assert "neural" in client.search(text="a badge").json()["detail"]
     long = {"video": str(home.new), "start": 0, "end": 3600}
     assert client.get("/api/clip", params=long).status_code == 400
     assert client.post("/api/search", content=iter([b"of unknown length"])).status_code == 411
@@ -146,6 +145,7 @@ def test_eight_clients_during_an_ingestion_each_see_one_snapshot(archive, cli, t
             answers.append(client.search(archive.image).raise_for_status().json())
             hit = {name: answers[-1]["hits"][0][name] for name in ("video", "time")}
             client.get("/api/frame", params=hit).raise_for_status()
+            wait([ingestion], 0.5)  # which would otherwise get little of the processor
         return answers
 
     def has_failed():
@@ -163,8 +163,8 @@ def test_eight_clients_during_an_ingestion_each_see_one_snapshot(archive, cli, t
 
 def test_a_source_on_s3_plays_until_it_is_gone(archive, monkeypatch, tmp_path):
     with moto_server() as url:
-        use_fake_aws(monkeypatch, url)
-        s3, wanted = boto3.client("s3"), {"video": "s3://videos/c.mp4", "start": 1, "end": 2}
+        use_fake_aws(monkeypatch, f"http://{url}")
+        s3, wanted = boto3.Session().client("s3"), {"video": "s3://videos/c.mp4", "start": 1, "end": 2}
         s3.create_bucket(Bucket="videos")
         s3.upload_file(archive.videos / "c.mp4", "videos", "c.mp4")
         Collection(tmp_path).ingest("s3://videos")

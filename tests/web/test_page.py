@@ -9,9 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from reelsift import Collection
-from tests.web.serving import NASTY, serving
+from tests.web.serving import NASTY, TOKEN, serving
 
-TOKEN = "a-token-for-this-test-only"
 BADGE = 70 / 256, 50 / 192, 180 / 256, 150 / 192  # in the archive's image
 SEND_FILE = """([kind, name, content]) => {
   const files = new DataTransfer();

@@ -10,6 +10,7 @@ import cv2
 from reelsift.hits import timecode
 from reelsift.media.frames import Frame
 from reelsift.media.reader import MediaError, Reader
+from reelsift.media.sampling import EARLY
 from reelsift.media.sound import Sound
 
 LONGEST_CLIP = 20  # seconds
@@ -47,16 +48,15 @@ class _Film:
         self._stream.codec_context.time_base = _TICK
         self._start, self._end, self.is_done = start, end, False
         self._held: Frame | None = None  # on screen, and not yet written
-        self._shown: Frame | None = None
-        self._time = -1.0  # of the last frame written
+        self._time = -1.0  # of the last frame written; negative before the first
 
     def add(self, frame: Frame) -> list[Any]:
         if self.is_done:
             return []
-        self.is_done = frame.time > self._end - 0.002
+        self.is_done = frame.time > self._end - EARLY
         packets = []
-        if self._held and frame.time > self._start + 0.002:
-            packets = self._write(self._held, self._held.time if self._shown else self._start)
+        if self._held and frame.time > self._start + EARLY:
+            packets = self._write(self._held, self._held.time if self._time >= 0 else self._start)
         if not self.is_done:
             self._held = frame
         return packets
@@ -73,10 +73,10 @@ class _Film:
         if time < self._time + SHORTEST_FRAME:
             return []
         stream = self._stream
-        if not self._shown:
+        if self._time < 0:
             zoom = min(SIDE / max(frame.size), 1)
             stream.width, stream.height = (max(2 * round(n * zoom / 2), 2) for n in frame.size)
-        self._shown, self._time = frame, time
+        self._time = time
         small = cv2.resize(frame.picture, (stream.width, stream.height), None, 0, 0, cv2.INTER_AREA)
         raw = av.VideoFrame.from_ndarray(small, "rgb24")
         raw.pts, raw.time_base = round((time - self._start) / _TICK), _TICK
