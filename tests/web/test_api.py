@@ -164,7 +164,10 @@ def test_eight_clients_during_an_ingestion_each_see_one_snapshot(archive, cli, t
 def test_a_source_on_s3_plays_until_it_is_gone(archive, monkeypatch, tmp_path):
     with moto_server() as url:
         use_fake_aws(monkeypatch, f"http://{url}")
-        s3, wanted = boto3.Session().client("s3"), {"video": "s3://videos/c.mp4", "start": 1, "end": 2}
+        s3, wanted = (
+            boto3.Session().client("s3"),
+            {"video": "s3://videos/c.mp4", "start": 1, "end": 2},
+        )
         s3.create_bucket(Bucket="videos")
         s3.upload_file(archive.videos / "c.mp4", "videos", "c.mp4")
         Collection(tmp_path).ingest("s3://videos")

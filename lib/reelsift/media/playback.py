@@ -29,7 +29,8 @@ def playable(reader: Reader, start: float, end: float) -> bytes:
         track = _Track(container, start, end) if reader.has_sound else None
         writers = [each for each in (film, track) if each]
         packets: list[Any] = []  # held back, since muxing would fix the size before it is known
-        for item in reader.read(start, [SOUND_RATE] if track else []):
+        # A seek can land a frame or two late, as in AVI with B-frames.
+        for item in reader.read(max(start - 1, 0), [SOUND_RATE] if track else []):
             writer: Any = film if isinstance(item, Frame) else track
             packets += writer.add(item)
             if all(each.is_done for each in writers) or item.time > end + LONGEST_SKEW:
@@ -86,14 +87,15 @@ class _Film:
 class _Track:
     def __init__(self, container: Any, start: float, end: float) -> None:
         self._stream = container.add_stream("aac", SOUND_RATE, layout="mono")
-        self._written, self._length = 0, round((end - start) * SOUND_RATE)
+        self._start, self._written, self._length = start, 0, round((end - start) * SOUND_RATE)
 
     @property
     def is_done(self) -> bool:
         return self._written >= self._length
 
     def add(self, sound: Sound) -> list[Any]:
-        samples = sound.samples[: self._length - self._written]
+        early = max(round((self._start - sound.time) * SOUND_RATE), 0)
+        samples = sound.samples[early:][: self._length - self._written]
         if not len(samples):
             return []
         raw = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")

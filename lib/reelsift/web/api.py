@@ -134,7 +134,7 @@ def _examples(served: Served, query: schemas.Search, files: Sequence[UploadFile]
 
 def _hits(hits: Sequence[Hit | Detection], snapshot: int, videos: Mapping[str, Video]) -> Response:
     paths = dict.fromkeys(hit.video for hit in hits)
-    facts = {path: vars(schemas.VideoFacts.of(videos[path])) for path in paths}
+    facts = {path: schemas.VideoFacts.of(videos[path]) for path in paths}
     content = msgspec.json.encode({"snapshot": snapshot, "hits": hits, "videos": facts})
     return Response(content, media_type="application/json")
 

@@ -1,5 +1,6 @@
 """The shapes of the JSON API, from which its OpenAPI description is made."""
 
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Literal, Self
 
@@ -84,7 +85,8 @@ class Export(Request):
     hits: list[Hit] | list[Detection] = Field(max_length=MOST_HITS)
 
 
-class VideoFacts(BaseModel):
+@dataclass  # Far quicker to make than a model, and a reply may have thousands.
+class VideoFacts:
     video: str
     status: Literal["ok", "partial", "refused"]
     reason: str | None
@@ -94,7 +96,7 @@ class VideoFacts(BaseModel):
     has_audio: bool
     shots: int
     modified: date
-    version: str = Field(description="Changes when the file does.")
+    version: Annotated[str, Field(description="Changes when the file does.")]
 
     @classmethod
     def of(cls, video: Video) -> Self:
