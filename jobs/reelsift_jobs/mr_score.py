@@ -2,6 +2,8 @@
 
 mapper    some shards   ->  each label: where those vectors' raw scores lie
 reducer   one label     ->  its features fused, and its clips or shots ranked
+
+Without examples, a label is an event kit's query, and the model is a bank of concepts.
 """
 
 from collections.abc import Iterator
@@ -18,7 +20,7 @@ class Score(Job):
 
     def mapper(self, _: None, shards: list[Part]) -> Iterator[tuple[str, Parcel]]:
         scores = score_shards(self.store, self.plan, shards)
-        yield from self.post(zip(self.plan.model.labels, scores, strict=True))
+        yield from self.post(zip(self.plan.labels, scores, strict=True))
 
     def reducer(self, label: str, parcels: Iterator[Parcel]) -> Iterator[tuple[str, Columns]]:
         partials = (open_parcel(self.store, parcel, Columns) for parcel in parcels)

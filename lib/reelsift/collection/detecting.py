@@ -1,14 +1,20 @@
 """Learning events and concepts, and ranking videos by them."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from reelsift.collection.base import Base, Location, checked_top
+from reelsift.errors import InputError
 from reelsift.hits import Detection
 
 if TYPE_CHECKING:
+    from reelsift.formats.kits import Kit
+    from reelsift.workflows.filters import Filter
     from reelsift.workflows.train import Training
 
 DEFAULT_DETECTION_PRESET = "events"
+DEFAULT_BANK_PRESET = "tno-med-zero"
+NEURAL = "neural"
 
 
 class Detecting(Base):
@@ -19,31 +25,80 @@ class Detecting(Base):
         *,
         preset: str | None = None,
         concepts: str | None = None,
+        kits: Location | None = None,
+        ontology: Location | None = None,
+        senses: Mapping[str, str] | None = None,
     ) -> "Training":
         """Learn a model from a table of clips or a folder a label, ingesting what is missing.
 
-        `concepts` names another model, whose scores become further features.
+        `concepts` names another model, whose scores become further features. With `kits`, each
+        label's kit chooses among those concepts, as in `detect_kits`.
         """
+        from reelsift.formats.kits import read_kits
         from reelsift.formats.labels import read_labels
         from reelsift.presets import load_preset, preset_name, trained_as
+        from reelsift.workflows.kit_queries import Reading, choose_bank
         from reelsift.workflows.sources import is_media_or_image
         from reelsift.workflows.train import train
 
-        preset = trained_as(preset or DEFAULT_DETECTION_PRESET)
+        if (ontology or senses) and not kits:
+            raise InputError("--ontology and --sense go with --kits")
+        preset = trained_as(preset or ("tno-med" if kits else DEFAULT_DETECTION_PRESET))
         settings, examples = load_preset(preset), read_labels(labels, is_media_or_image)
+        ask = Reading(read_kits(kits), ontology, senses or {}).queries_for if kits else None
+        if kits:
+            concepts = choose_bank(self._store.latest(), DEFAULT_BANK_PRESET, concepts)
         with self._launcher() as launcher:
-            return train(launcher, model, examples, preset_name(preset), settings, concepts)
+            return train(launcher, model, examples, preset_name(preset), settings, concepts, ask)
 
-    def detect(self, model: str, *, preset: str | None = None, top: int = 1000) -> list[Detection]:
+    def detect(
+        self,
+        model: str,
+        *,
+        preset: str | None = None,
+        top: int = 1000,
+        within: "Filter | None" = None,
+    ) -> list[Detection]:
         """The `top` clips or shots for each of a model's labels."""
         from reelsift.presets import preset_name, trained_as
         from reelsift.workflows.detect import detect
 
+        snapshot, top = self._published(), checked_top(top)
+        admits = within.checked(snapshot.searchable) if within else None
+        preset = preset and preset_name(trained_as(preset))
         with self._launcher() as launcher:
-            return detect(
-                launcher,
-                self._published(),
-                model,
-                preset and preset_name(trained_as(preset)),
-                checked_top(top),
-            )
+            return detect(launcher, snapshot, model, preset, top, admits)
+
+    def detect_kits(
+        self,
+        kits: "Location | Mapping[str, Kit]",
+        *,
+        preset: str | None = None,
+        concepts: str | None = None,
+        ontology: Location | None = None,
+        senses: Mapping[str, str] | None = None,
+        top: int = 1000,
+        within: "Filter | None" = None,
+    ) -> list[Detection]:
+        """The `top` clips for each event kit, with no examples. Queries are logged as INFO.
+
+        `concepts` is the bank that words are mapped to: a model, or "neural" for any phrase.
+        `senses` says what words mean, as in {"bank": "bank.n.01"}.
+        """
+        from reelsift.formats.kits import read_kits
+        from reelsift.presets import load_preset, preset_name
+        from reelsift.workflows.detect import detect
+        from reelsift.workflows.kit_queries import Reading, choose_bank
+        from reelsift.workflows.models import Model
+
+        snapshot, top = self._published(), checked_top(top)
+        admits = within.checked(snapshot.searchable) if within else None
+        kits = kits if isinstance(kits, Mapping) else read_kits(kits)
+        reading = Reading(kits, ontology, senses or {})
+        if preset:
+            load_preset(preset)  # A misspelling has its own message.
+        preset = preset and preset_name(preset)
+        bank = choose_bank(snapshot, preset or DEFAULT_BANK_PRESET, concepts)
+        queries = reading.queries(Model.named(self._store, snapshot, bank).record.labels)
+        with self._launcher() as launcher:
+            return detect(launcher, snapshot, bank, preset, top, admits, queries)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reelsift.errors import InputError
+from reelsift.formats.folders import visible
 from reelsift.formats.spreadsheet import TextPath, read_text
-from reelsift.formats.topics import visible
 
 EVIDENCE = ("scene", "objects", "activities", "audio")
 MOST_CHARACTERS = 100_000
@@ -53,6 +53,13 @@ def read_kits(path: TextPath) -> dict[str, Kit]:
             raise InputError(f"{path} has two kits called {file.stem}; rename one")
         kits[file.stem] = _kit(file)
     return kits
+
+
+def named_kit(name: str) -> dict[str, Kit]:
+    """A kit that has only a name, and goes by it."""
+    if not 0 < len(name := _tidy(name)) <= MOST_CHARACTERS:
+        raise InputError(f"describe the event in 1 to {MOST_CHARACTERS:,} characters")
+    return {name: Kit(name)}
 
 
 def _kit(file: Path) -> Kit:

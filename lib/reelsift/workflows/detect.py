@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from reelsift.arrays import Columns
+import numpy as np
+from msgspec.structs import replace
+
+from reelsift.arrays import Array, Columns
 from reelsift.encoding.pooling import SEGMENT
 from reelsift.errors import InputError
 from reelsift.hits import Detection
+from reelsift.semantics.query import Query
 from reelsift.store.records import Video
 from reelsift.store.snapshot import Snapshot
 from reelsift.workflows.batches import part_batches
@@ -14,6 +18,8 @@ from reelsift.workflows.models import Model
 from reelsift.workflows.places import Places, searched_parts
 from reelsift.workflows.scoring import ScorePlan
 
+Admits = Callable[[Video], bool] | None
+
 
 def detect(
     launcher: Launcher,
@@ -21,8 +27,10 @@ def detect(
     name: str,
     preset: str | None,
     top: int,
-    admits: Callable[[Video], bool] | None = None,
+    admits: Admits = None,
+    queries: dict[str, Query] | None = None,
 ) -> list[Detection]:
+    """For each of the model's labels or, if they are concepts of `queries`, for each of those."""
     model = Model.named(launcher.store, snapshot, name)
     record, places = model.record, Places(snapshot.searchable)
     if preset and preset != record.preset:
@@ -30,25 +38,35 @@ def detect(
             f"model {name} was trained on another codebook, that of {record.preset}; "
             f"leave out --preset, or train with --preset {preset}"
         )
-    admitted = {video.id for video in filter(admits, snapshot.searchable)}
+    if queries:
+        asked = {concept for query in queries.values() for concept in query.concepts}
+        record = replace(record, labels={label: record.labels[label] for label in sorted(asked)})
+    # A query's z-scores are over all videos, so that a filter changes no score.
+    scored = {video.id for video in filter(None if queries else admits, snapshot.searchable)}
     shards = [
         narrowed
         for own in searched_parts(snapshot, record.stages, record.preset).values()
         for shard in own
-        if (narrowed := shard.only(admitted)).videos
+        if (narrowed := shard.only(scored)).videos
     ]
     if not shards:
         return []
-    plan = ScorePlan(record, places.timeline, top)
-    rankings = dict(launcher.run("score", plan, part_batches(shards, launcher), len(record.labels)))
+    plan = ScorePlan(record, places.timeline, top, admitted(snapshot, admits), queries or {})
+    rankings = dict(launcher.run("score", plan, part_batches(shards, launcher), len(plan.labels)))
     return [
         hit
-        for label in record.labels
-        for hit in _hits(label, rankings[label], places, model.ranks_shots)
+        for label in plan.labels
+        for hit in detections(label, rankings[label], places, model.ranks_shots)
     ]
 
 
-def _hits(label: str, ranking: Columns, places: Places, are_shots: bool) -> Iterator[Detection]:
+def admitted(snapshot: Snapshot, admits: Admits) -> Array:
+    return np.array([admits is None or admits(video) for video in snapshot.searchable], bool)
+
+
+def detections(
+    label: str, ranking: Columns, places: Places, are_shots: bool
+) -> Iterator[Detection]:
     rows = zip(
         places.at(ranking["key"]),
         ranking["score"].tolist(),

@@ -5,14 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
-from reelsift.arrays import Array, sum_runs
+from reelsift.arrays import Array, Columns, sum_runs
 from reelsift.errors import InputError
+from reelsift.learning.classifier import deal_folds
+from reelsift.semantics import weighing
+from reelsift.semantics.query import Query
 from reelsift.settings import fingerprint
 from reelsift.store.records import File, Part, Trained
 from reelsift.store.store import Store
 from reelsift.store.timeline import TIME_BITS, Timeline
 from reelsift.workflows.children import report_progress
-from reelsift.workflows.models import Model, read_sums, save_classifiers
+from reelsift.workflows.models import SEMANTIC, Model, read_sums, save_classifiers
 from reelsift.workflows.parcels import Parcel, open_parcel
 
 
@@ -21,6 +24,7 @@ class TrainPlan(Struct, frozen=True):
     folder: str
     timeline: Timeline  # of the labelled videos
     positives: dict[str, Array]  # for each label, which of those show it
+    queries: dict[str, Query] = {}  # With these, a kit chooses among the bank's concepts.
 
 
 class Gathered(Struct, frozen=True):
@@ -58,10 +62,13 @@ def fit(store: Store, plan: TrainPlan, label: str, shares: Sequence[Gathered]) -
     model = Model(store, plan.model)
     examples = np.unique(np.concatenate([share.keys for share in shares]))
     videos, late = examples >> TIME_BITS, list[tuple[Array, Array]]()
+    channels, positive = len(plan.model.stages), plan.positives[label][videos]
+    seed, query = int(fingerprint(label), 16) % 2**32, plan.queries.get(label)
+    weights: Columns = {}
 
     def features() -> Iterator[tuple[Array, Array]]:
         """One at a time, since each may take a large share of the task's memory."""
-        for channel in range(len(plan.model.stages)):
+        for channel in range(channels):
             keys, sums = _add_up(store, [share for share in shares if share.channel == channel])
             rows = np.searchsorted(examples, keys)
             made = [(vectors, rows) for _, vectors in model.features(channel, sums)]
@@ -69,14 +76,31 @@ def fit(store: Store, plan: TrainPlan, label: str, shares: Sequence[Gathered]) -
             late.extend(made[1:])
             report_progress()
             yield made.pop(0)
-        yield from late
+        if query is None:
+            yield from late
 
-    positive = plan.positives[label][videos]
+    def semantic_scores(query: Query) -> Iterator[Array]:
+        """TNO 2013, 2.6 D: a held-out score from each channel's concepts."""
+        assert plan.model.concepts
+        columns = np.array(list(map(list(plan.model.concepts.labels).index, query.concepts)), int)
+        least = model.detector.least_examples
+        for feature, (scores, rows) in enumerate(late, channels):
+            held_out, rng = np.full(len(positive), np.nan), np.random.default_rng([seed, feature])
+            folds = deal_folds(videos[rows], positive[rows], model.detector.folds, rng)
+            if len(np.unique(videos[rows][positive[rows]])) >= least and not positive[rows].all():
+                own, held_out[rows] = weighing.fit(query, scores[:, columns], positive[rows], folds)
+                for name, array in (own | {"columns": columns}).items():
+                    weights[SEMANTIC.format(feature) + name] = array
+            yield held_out
+
     try:
-        seed = int(fingerprint(label), 16) % 2**32
-        classifiers, held_out = model.detector.fit(features(), positive, videos, seed)
+        others = [] if query is None else [semantic_scores(query)]
+        classifiers, held_out = model.detector.fit(features(), positive, videos, seed, *others)
     except InputError as error:
         return Unfit(str(error))
+    # For when this model is the bank of an event that has no examples to measure it on.
+    alone = [model.probability(classifiers, c, held_out[:, c]) for c in range(channels)]
+    classifiers |= weights | {"detectability": weighing.detectability(np.stack(alone, 1), positive)}
     file = save_classifiers(store, plan.folder, classifiers)
     return Fitted(file, float(model.detector.threshold(classifiers)), held_out, positive)
 

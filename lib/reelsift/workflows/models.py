@@ -10,6 +10,7 @@ from reelsift.arrays import Array, Columns
 from reelsift.encoding.pooling import Pooling
 from reelsift.errors import InputError
 from reelsift.presets import Preset
+from reelsift.semantics.weighing import event_scores
 from reelsift.store.records import File, Part, Trained
 from reelsift.store.snapshot import Snapshot
 from reelsift.store.store import Store
@@ -17,10 +18,11 @@ from reelsift.store.tables import read_row_groups
 from reelsift.store.timeline import Timeline
 
 BLOCK = 256  # Rows normalised at a time, which bounds the temporary arrays.
+SEMANTIC = "semantic{}."  # begins the names of the arrays that weigh one feature's concepts
 
 
 class Model:
-    """Its features are each channel's vector, then, with a bank, each one's concept scores."""
+    """Its features are each channel's vector, then the concept scores of those a bank shares."""
 
     def __init__(self, store: Store, record: Trained) -> None:
         self._store, self.record = store, record
@@ -28,6 +30,8 @@ class Model:
         assert self.preset.detector
         self.detector = self.preset.detector
         self._bank = Model(store, record.concepts) if record.concepts else None
+        banked = record.concepts.stages if record.concepts else ()
+        self._banked = [channel for channel, stage in enumerate(record.stages) if stage in banked]
 
     @classmethod
     def named(cls, store: Store, snapshot: Snapshot, name: str) -> "Model":
@@ -51,11 +55,15 @@ class Model:
         return model
 
     @property
-    def feature_names(self) -> list[str]:
+    def feature_count(self) -> int:
+        return len(self.preset.channels) + len(self._banked)
+
+    def feature_names(self, by_kits: bool) -> list[str]:
         names = [
             channel.name or f"channel {n + 1}" for n, channel in enumerate(self.preset.channels)
         ]
-        return names + [f"{name} concepts" for name in names if self._bank]
+        kind = "semantic" if by_kits else "concepts"
+        return names + [f"{names[channel]} {kind}" for channel in self._banked]
 
     @property
     def ranks_shots(self) -> bool:
@@ -82,16 +90,33 @@ class Model:
         """The number and vectors of each feature that comes from a channel's sums."""
         vectors = self.vectors(channel, sums)
         yield channel, vectors
-        if self._bank:
-            yield len(self.preset.channels) + channel, self._bank.probabilities(channel, vectors)
+        if self._bank and channel in self._banked:
+            theirs = self._bank.record.stages.index(self.record.stages[channel])
+            feature = len(self.preset.channels) + self._banked.index(channel)
+            yield feature, self._bank.probabilities(theirs, vectors)
+
+    def apply(self, classifiers: Columns, feature: int, vectors: Array) -> Array:
+        """(rows,) raw scores of one feature, by its classifier or by the query of a kit."""
+        prefix = SEMANTIC.format(feature)
+        weighed = {
+            k.removeprefix(prefix): v for k, v in classifiers.items() if k.startswith(prefix)
+        }
+        if weighed:
+            return event_scores(weighed, vectors[:, weighed["columns"]])
+        return self.detector.apply(classifiers, feature, vectors)
 
     def probabilities(self, channel: int, vectors: Array) -> Array:
         """(rows, labels), from one channel alone; 0 for a label that was not trained on it."""
-        raw, columns = np.full((len(vectors), len(self.feature_names)), np.nan), []
-        for classifiers in self.all_classifiers:
-            raw[:, channel] = self.detector.apply(classifiers, channel, vectors)
-            columns.append(self.detector.fuse(classifiers, raw))
+        columns = [
+            self.probability(own, channel, self.detector.apply(own, channel, vectors))
+            for own in self.all_classifiers
+        ]
         return np.nan_to_num(np.stack(columns, axis=1)).astype(np.float32)
+
+    def probability(self, classifiers: Columns, channel: int, margins: Array) -> Array:
+        raw = np.full((len(margins), self.feature_count), np.nan)
+        raw[:, channel] = margins
+        return self.detector.fuse(classifiers, raw)
 
     def _pooling(self, channel: int) -> Pooling:
         index = self.preset.channels[channel].index

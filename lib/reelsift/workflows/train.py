@@ -1,7 +1,8 @@
 """Training a model: check the labels, ingest what is missing, and run the train job."""
 
+import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from reelsift.errors import InputError
 from reelsift.evaluation.detection import figures
 from reelsift.formats.labels import Labels
 from reelsift.presets import Preset
+from reelsift.semantics.query import Query
 from reelsift.store.filesystem import Entry, canonical, filesystem_for
 from reelsift.store.records import Change, Trained
 from reelsift.store.timeline import Timeline
@@ -59,15 +61,18 @@ def train(
     preset_name: str,
     preset: Preset,
     bank: str | None,
+    ask: Callable[[list[str], Iterable[str]], dict[str, Query]] | None = None,
 ) -> Training:
+    """`ask` gives a query for each of some labels, of the concepts of the `bank`."""
     if not preset.detector:
         raise InputError(f"{preset_name} is a preset for `search`; train with one such as events")
-    files = {canonical(location): own for location, own in labels.files.items()}
+    files = _distinct_files(labels)
     least = max(preset.detector.least_examples, preset.least_in_folder * labels.from_folder)
     _check_counts(files, least)
     entries = list(map(_find, files))
     draft, names = Draft(launcher, {preset_name: preset}), sorted(set[str]().union(*files.values()))
-    concepts = _concept_bank(draft, bank, preset_name) if bank else None
+    concepts = _concept_bank(draft, bank, preset) if bank else None
+    queries = ask(names, concepts.labels) if ask and concepts else {}
     settings = replace(preset, detector=replace(preset.detector, least_examples=least)).as_stored()
     fitted: dict[str, Fitted] = {}
 
@@ -80,7 +85,7 @@ def train(
         words = tuple(len(load_tree(launcher.store, tree)) for tree in trees)
         record = Trained(preset_name, settings, stages, trees, words, {}, concepts)
         positives = {label: np.array([label in files[v.path] for v in videos]) for label in names}
-        plan = TrainPlan(record, draft.folder, Timeline.of(videos), positives)
+        plan = TrainPlan(record, draft.folder, Timeline.of(videos), positives, queries)
         shards = [shard for stage in set(stages) for shard in snapshot.parts(stage, videos)]
         results = dict(launcher.run("train", plan, part_batches(shards, launcher), len(names)))
         for label in names:
@@ -94,10 +99,21 @@ def train(
     return Training(
         name,
         ingested,
-        Model(launcher.store, draft.snapshot.models[name]).feature_names,
+        Model(launcher.store, draft.snapshot.models[name]).feature_names(bool(queries)),
         {label: each.threshold for label, each in fitted.items()},
         {label: (each.held_out, each.positive) for label, each in fitted.items()},
     )
+
+
+def _distinct_files(labels: Labels) -> dict[str, set[str]]:
+    """A file linked from two labels' folders shows both, and so counts against neither."""
+    files: dict[str, set[str]] = {}
+    firsts: dict[str, str] = {}
+    for location, own in labels.files.items():
+        path = canonical(location)
+        first = firsts.setdefault(os.path.realpath(path) if labels.from_folder else path, path)
+        files.setdefault(first, set()).update(own)
+    return files
 
 
 def _check_counts(
@@ -124,11 +140,12 @@ def _find(location: str) -> Entry:
     return entry
 
 
-def _concept_bank(draft: Draft, name: str, preset_name: str) -> Trained:
+def _concept_bank(draft: Draft, name: str, preset: Preset) -> Trained:
     bank = Model.named(draft.store, draft.snapshot, name).record
+    stages = {channel.searched_stage(draft.snapshot.vocabularies) for channel in preset.channels}
     if bank.concepts:
         raise InputError(f"the model {name} has a concept bank itself; name that bank instead")
-    if bank.preset != preset_name:
+    if not stages.issuperset(bank.stages):
         raise InputError(
             f"the concept bank {name} was trained on another codebook, that of {bank.preset}; "
             f"give --preset {bank.preset}"

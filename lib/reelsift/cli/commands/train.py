@@ -7,6 +7,7 @@ import click
 from reelsift.cli.commands.ingest import summarise
 from reelsift.cli.options import REFUSED_SOME, format_option, report_option, with_collection
 from reelsift.cli.output import write_records
+from reelsift.cli.reading import with_reading
 
 if TYPE_CHECKING:
     from reelsift.collection import Collection
@@ -20,8 +21,10 @@ log = logging.getLogger(__name__)
     "--labels", required=True, metavar="CSV_OR_FOLDER", help="clip,event rows, or a folder a label."
 )
 @click.option("--model", required=True, metavar="NAME", help="What to call it in the store.")
-@click.option("--preset", metavar="NAME", help="Default: events.")
+@click.option("--preset", metavar="NAME", help="Default: events, or tno-med with --kits.")
 @click.option("--concepts", metavar="MODEL", help="Also learn from this model's scores.")
+@click.option("--kits", metavar="FOLDER", help="Let each event's kit choose among the concepts.")
+@with_reading
 @format_option()
 @report_option
 def train_command(
