@@ -104,8 +104,8 @@ def test_med_tables_give_the_models_own_decisions(tmp_path, year):
 def test_a_trial_index_names_the_trials_and_every_one_gets_a_score(tmp_path):
     index = tmp_path / "x_TrialIndex.csv"
     index.write_text("EventID,TrialID,ClipID\nE1,t1,1\nE1,t2,2\nE1,t3,3\n")
-    hits = clips("Dog show", {"unlisted": 0.9, "second": 0.8, "HVC1": 0.3})
-    with pytest.raises(InputError, match="nothing was ranked for event E1"):
+    hits = clips("Dog show", {"unlisted": 0.9, "second": 0.8, "HVC001": 0.3})
+    with pytest.raises(InputError, match="nothing was ranked for event 'E1'"):
         render(hits, "trecvid", {}, trial_index=index)
     (tmp_path / "x_EventDB.csv").write_text("EventID,EventName\nE1,dog show\n")
     (tmp_path / "x_ClipMD.csv").write_text("ClipID,MEDIA_FILE\n2,disk/second.mp4\n")

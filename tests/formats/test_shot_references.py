@@ -108,6 +108,7 @@ def test_a_list_that_names_no_video_fits_only_a_lone_one(tmp_path, videos):
         ({"t.txt": MASTER.replace(":15 ", ":29 ")}, "line 3: the rate is not 25"),
         ({"t.txt": MASTER.replace("shot7_2", "")}, "line 2: expected `videoId"),
         ({"other.msb": "0 1x\n2 3"}, "line 1: expected a shot's first and last frame"),
+        ({"other.msb": "n/a 1\n2 3"}, "the first shot's row has no first frame"),
         ({"other.msb": "0 5\n5 9"}, "other_2 overlaps other_1"),
         ({"a/other.msb": "0 5", "b/other.msb": "0 6"}, "both cut other"),
         ({"7.mp7.xml": MPEG7.replace("01:5F10", "01.5")}, "VideoSegment 2: .* is no MPEG-7 time"),

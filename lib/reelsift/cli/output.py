@@ -1,22 +1,27 @@
 """Records on stdout, as a table, JSON lines or CSV."""
 
-import sys
 from collections.abc import Iterable, Sequence
+
+import click
 
 from reelsift.formats.records import Record, as_csv, as_json
 from reelsift.formats.spreadsheet import printable
 
-__all__ = ["printable", "write_records"]
+__all__ = ["printable", "write_records", "write_text"]
+
+
+def write_text(text: str) -> None:
+    """As UTF-8 in any locale, since that is what the readers take."""
+    click.echo(text.encode(errors="backslashreplace"), nl=False)
 
 
 def write_records(records: Iterable[Record], columns: Sequence[str], layout: str) -> None:
     if layout != "table":
-        sys.stdout.write((as_json if layout == "json" else as_csv)(records, columns))
+        write_text((as_json if layout == "json" else as_csv)(records, columns))
     else:
         rows = [columns, *([_shown(record[name]) for name in columns] for record in records)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            print("  ".join(map(str.ljust, row, widths)).rstrip())
+        write_text("".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows))
 
 
 def _shown(value: object) -> str:

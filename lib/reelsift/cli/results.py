@@ -1,6 +1,5 @@
 """The options that say how hits are printed, and the printing."""
 
-import sys
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reelsift.cli.options import Command, format_option
-from reelsift.cli.output import write_records
+from reelsift.cli.output import write_records, write_text
 from reelsift.errors import InputError
 from reelsift.formats.run import Run
 from reelsift.hits import Detection, Hit, timecode
@@ -90,7 +89,7 @@ class Results:
             videos = {video.path: video for video in collection.status().videos}
             options: dict[str, Any] = {"run": run, "frame_rate": self.frame_rate}
             text = render(hits, self.layout, videos, kind=kind, queries=queries, **options)
-        sys.stdout.write(text)
+        write_text(text)
 
 
 def with_results(command: Command) -> Command:
@@ -134,7 +133,3 @@ def write_table(hits: Sequence[Hit | Detection]) -> None:
     write_records(
         rows, ["query", "rank", "score", *marks, "shot", "start", "end", "video"], "table"
     )
-
-
-def write_hits(hits: Sequence[Hit | Detection], kind: type[Hit | Detection], layout: str) -> None:
-    write_table(hits)

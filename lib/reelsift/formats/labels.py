@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reelsift.errors import InputError
 from reelsift.formats.folders import files_below, visible
 from reelsift.formats.med_corpus import is_judgements, read_judgements
-from reelsift.formats.spreadsheet import TextPath, opened, read_rows
+from reelsift.formats.spreadsheet import TextPath, has_columns, opened, read_rows
 
 COLUMNS = {
     "clip": ("video", "file", "filename", "path", "file_path", "clip_path", "image", "example"),
@@ -53,7 +53,8 @@ def _tidy(label: str) -> str:
 
 
 def _from_table(path: TextPath) -> Iterator[tuple[str, str]]:
-    if is_judgements(path := opened(path)):
+    path = opened(path)
+    if is_judgements(path) and not has_columns(path, COLUMNS):
         yield from read_judgements(path)
         return
     for row in read_rows(path, COLUMNS):

@@ -4,8 +4,8 @@ import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from reelsift.errors import InputError
@@ -19,32 +19,58 @@ DOUBTFUL = ("miss", "near_miss", "related", "not_sure")
 NOT_VIDEO = (".csv", ".json", ".md5", ".srt", ".txt", ".xml")
 
 
+class Clips:
+    """Finds a ClipID among `videos`: by a ClipMD table beside `table`, or else by file name."""
+
+    def __init__(self, table: TextPath, videos: Iterable[str]) -> None:
+        self._table, self._videos = table, videos
+        listed = _beside(table, "ClipMD", "ClipID", "MEDIA_FILE")
+        self._files = {_key(clip): file.replace("\\", "/") for clip, file in listed.items()}
+
+    def stated(self, clip: str) -> str:
+        return self._files.get(_key(clip), "")
+
+    def find(self, clip: str) -> str | None:
+        stated = self.stated(clip)
+        found = self._by_stem.get(_key(Path(stated).stem or clip), [])
+        found = [video for video in found if video.endswith(f"/{stated}")] or found
+        if len(found) > 1:
+            raise InputError(
+                f"{self._table}: clip {clip} could be {found[0]} or {found[1]}; "
+                "give its path in a ClipMD table"
+            )
+        return next(iter(found), None)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        videos = defaultdict(list)
+        for video in sorted(self._videos):
+            videos[_key(Path(video).stem)].append(video)
+        return videos
+
+
 def is_judgements(path: TextPath) -> bool:
-    return has_columns(path, JUDGEMENTS)
+    return has_columns(path, {"ClipID": (), "EventID": ()})
 
 
 def read_judgements(path: TextPath) -> Iterator[tuple[str, str]]:
     """Each clip's path with its EventID, which is empty for background."""
-    folder, listed = Path(os.path.abspath(path)).parent, media_files(path)
-    search, doubtful = cache(_files_by_clip), 0
+    folder, doubtful = Path(os.path.abspath(path)).parent, 0
+    files = (str(file) for file in files_below(folder) if file.suffix.lower() not in NOT_VIDEO)
+    clips = Clips(path, files)
     for row in read_rows(path, JUDGEMENTS):
+        clip = row.cells["ClipID"]
         if (event := _event_shown(row)) is None:
             doubtful += 1
-            continue
-        clip = row.cells["ClipID"]
-        file = folder / listed.get(clip, clip)
-        found = [file] if os.path.isfile(file) else search(folder).get(_key(file, clip in listed))
-        if not found:
+        elif os.path.isfile(stated := folder / clips.stated(clip)):
+            yield os.path.abspath(stated), event
+        elif found := clips.find(clip):
+            yield found, event
+        else:
             raise InputError(
                 f"{row.place}: the video of clip {clip} is not below {folder}; "
                 "link the videos' folder there, or give its path in a ClipMD table"
             )
-        if len(found) > 1:
-            raise InputError(
-                f"{row.place}: clip {clip} could be {found[0]} or {found[1]}; "
-                "give its path in a ClipMD table"
-            )
-        yield os.path.abspath(found[0]), event
     if doubtful:
         log.info("Left out %d near misses and related clips.", doubtful)
 
@@ -61,26 +87,9 @@ def _event_shown(row: Row) -> str | None:
     return event if kind == "positive" else None
 
 
-def _files_by_clip(folder: Path) -> dict[str, list[Path]]:
-    files = defaultdict(list)
-    for file in files_below(folder):
-        if file.suffix.lower() not in NOT_VIDEO:
-            files[_key(file, has_suffix=True)].append(file)
-    return files
-
-
-def _key(file: Path, has_suffix: bool) -> str:
-    return clip_id(file.stem if has_suffix else file.name).casefold()
-
-
 def clip_id(name: str) -> str:
     """NIST calls the video of a clip HVC<ClipID>."""
     return re.sub(r"(?i)^HVC(?=\d+$)", "", name)
-
-
-def media_files(table: TextPath) -> dict[str, str]:
-    """Each ClipID's file, by the ClipMD tables beside `table`."""
-    return _beside(table, "ClipMD", "ClipID", "MEDIA_FILE")
 
 
 def event_names(table: TextPath) -> dict[str, str]:
@@ -88,9 +97,14 @@ def event_names(table: TextPath) -> dict[str, str]:
     return _beside(table, "EventDB", "EventID", "EventName")
 
 
+def _key(name: str) -> str:
+    """A spreadsheet drops the zeros in front of a ClipID."""
+    return re.sub(r"^0+(?=\d+$)", "", clip_id(name)).casefold()
+
+
 def _beside(table: TextPath, kind: str, key: str, value: str) -> dict[str, str]:
     return {
-        row.cells[key]: row.cells[value].replace("\\", "/")
+        row.cells[key]: row.cells[value]
         for path in visible(Path(table).parent)
         if path.name.lower().endswith(f"{kind.lower()}.csv")
         for row in read_rows(path, {key: (), value: ()})

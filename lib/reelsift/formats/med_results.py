@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from reelsift.errors import InputError
 from reelsift.formats.labels import label_key
-from reelsift.formats.med_corpus import clip_id, event_names, media_files
+from reelsift.formats.med_corpus import Clips, clip_id, event_names
 from reelsift.formats.records import Record, as_csv
 from reelsift.formats.run import Run
-from reelsift.formats.shots import match_videos
 from reelsift.formats.spreadsheet import TextPath, read_rows
 from reelsift.hits import Detection
 
@@ -72,7 +71,13 @@ def _named(hit: Detection) -> tuple[str, Trial]:
 def _indexed(hits: Sequence[Detection], path: TextPath) -> list[tuple[str, Trial]]:
     columns = ("TrialID", "ClipID", "EventID")
     index = [tuple(row.cells.values()) for row in read_rows(path, dict.fromkeys(columns, ()))]
-    videos = _videos({clip for _, clip, _ in index}, {hit.video for hit in hits}, path)
+    clips = Clips(path, {hit.video for hit in hits})
+    videos = {clip: clips.find(clip) or "" for clip in {clip for _, clip, _ in index}}
+    if not any(videos.values()):
+        raise InputError(
+            f"{path} names none of the ranked clips; "
+            "call the videos HVC<ClipID>, or put the ClipMD table beside the index"
+        )
     found: dict[str, dict[str, Detection]] = defaultdict(dict)
     for hit in hits:
         found[label_key(hit.query)][hit.video] = hit
@@ -83,12 +88,12 @@ def _indexed(hits: Sequence[Detection], path: TextPath) -> list[tuple[str, Trial
     }
     if unknown := sorted(event for event in events if not by_event[event]):
         raise InputError(
-            f"{path}: nothing was ranked for event {unknown[0]}; "
+            f"{path}: nothing was ranked for event {unknown[0]!r}; "
             "use EventIDs as labels, or put the EventDB table beside the index"
         )
     trials, missed = [], set()
     for name, clip, event in index:
-        if own := by_event[event].get(videos.get(clip, "")):
+        if own := by_event[event].get(videos[clip]):
             trials.append((event, Trial(name, own.score, own.detected)))
         else:
             trials.append((event, Trial(name, 0.0, False)))
@@ -96,21 +101,6 @@ def _indexed(hits: Sequence[Detection], path: TextPath) -> list[tuple[str, Trial
     if missed:
         log.warning("%d clips, such as %s, were not ranked and score 0.", len(missed), min(missed))
     return trials
-
-
-def _videos(clips: set[str], paths: set[str], index: TextPath) -> dict[str, str]:
-    """The path of each ClipID that is among `paths`."""
-    files = media_files(index)
-    names = {name: clip for clip in clips for name in (clip, f"HVC{clip}")}
-    if listed := {files[clip].rpartition("/")[2]: clip for clip in clips if clip in files}:
-        known = set(listed.values())
-        names = {name: clip for name, clip in names.items() if clip not in known} | listed
-    if not (matched := match_videos(names, paths)):
-        raise InputError(
-            f"{index} names none of the ranked clips; "
-            "call the videos HVC<ClipID>, or put the ClipMD table beside the index"
-        )
-    return {names[name]: path for path, name in matched.items()}
 
 
 def _quoted(rows: Iterable[Record], columns: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, takewhile
 from xml.etree.ElementTree import Element
 
 from reelsift.errors import InputError
@@ -17,6 +17,8 @@ TIME_POINT = re.compile(rf"(?i)\bT{NUMBER}:(\d\d?):(\d\d?)(?::{NUMBER}(?:F{UNITS
 DURATION = re.compile(
     rf"(?i)P(?:0+D)?T(?:{NUMBER}H)?(?:{NUMBER}M)?(?:{NUMBER}S)?(?:{NUMBER}N{UNITS}F|\d+F)?"
 )
+FRAME = re.compile(rf"{NUMBER}(?:\.0*)?")
+FRAME_ROW = re.compile(r"^\W*\d+(\W+\d|\W*$)")  # how one starts, unlike a title
 FIELD = re.compile(r'[^\s,;|"]+')
 
 
@@ -94,13 +96,18 @@ def read_frame_list(path: TextPath, prefix: str) -> list[Shot]:
     """An msb, sb or ssb file's shots, in frames from 0, with exclusive ends."""
 
     def rows() -> Iterator[tuple[str, str, Shot]]:
-        starts_like_a_row = re.compile(r"^\W*\d+(\W+\d|\W*$)")
-        for number, (place, fields) in enumerate(_rows(path, starts_like_a_row), 1):
-            if len(fields) != 2 or not all(re.fullmatch(NUMBER, field) for field in fields):
+        for number, (place, fields) in enumerate(_rows(path, FRAME_ROW), 1):
+            frames = [int(frame[1]) for frame in map(FRAME.fullmatch, fields) if frame]
+            if not len(fields) == len(frames) == 2:
                 raise InputError(f"{place}: expected a shot's first and last frame, such as `0 33`")
-            yield place, prefix, Shot(int(fields[0]), int(fields[1]) + 1, f"{prefix}_{number}")
+            yield place, prefix, Shot(frames[0], frames[1] + 1, f"{prefix}_{number}")
 
-    return gather(path, rows())[prefix]
+    shots = gather(path, rows())[prefix]
+    # A broken first row, taken for a title, would renumber every shot.
+    titles = "".join(takewhile(lambda line: not FRAME_ROW.search(line), first_lines(path)))
+    if FIELD.findall(titles)[-1:] == [str(shots[0].start - 1)]:
+        raise InputError(f"{path}: the first shot's row has no first frame; correct it")
+    return shots
 
 
 def _rows(path: TextPath, first: re.Pattern[str]) -> Iterator[tuple[str, list[str]]]:

@@ -14,7 +14,7 @@ from reelsift.formats import nist_shots
 from reelsift.formats.folders import files_below, visible
 from reelsift.formats.markup import is_xml
 from reelsift.formats.shots import COLUMNS, MOST_SHOTS, Shot, gather, read_shot_table
-from reelsift.formats.spreadsheet import Opened, TextPath, has_columns, opened, read_rows
+from reelsift.formats.spreadsheet import Opened, Row, TextPath, has_columns, opened, read_rows
 
 log = logging.getLogger(__name__)
 
@@ -153,11 +153,12 @@ def _read(file: Opened, kind: Kind, collection: _Collection) -> Iterator[Referen
 def _read_scenes(path: TextPath, name: str) -> list[Shot]:
     """By their seconds, since PySceneDetect's versions number frames differently."""
     number, start, end = SCENE_COLUMNS
-    rows = (
-        (row.place, name, Shot(row.seconds(start), row.seconds(end), f"{name}_{row.cells[number]}"))
-        for row in read_rows(path, SCENE_COLUMNS)
-    )
-    return gather(path, rows)[name]
+
+    def shot(row: Row) -> Shot:
+        return Shot(row.seconds(start), row.seconds(end), f"{name}_{row.number(number):.0f}")
+
+    rows = read_rows(path, SCENE_COLUMNS)
+    return gather(path, ((row.place, name, shot(row)) for row in rows))[name]
 
 
 def _stem(file: str) -> str:

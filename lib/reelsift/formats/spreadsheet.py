@@ -11,6 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from reelsift.errors import InputError
+from reelsift.hits import seconds_of
 
 TextPath = str | os.PathLike[str]
 
@@ -96,18 +97,14 @@ class Row(NamedTuple):
     def seconds(self, column: str) -> float:
         """A time given as seconds or as [hours:]minutes:seconds."""
         text = self.cells[column]
-        match = re.fullmatch(
-            r"(?:(?:(\d+):)?(\d+):)?\+?((?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d\d?)?)", text
-        )
-        if not match:
+        if (seconds := seconds_of(text)) is None:
             raise InputError(f"{self.place}: {column} {text!r} is no time; write 83.5 or 1:23.5")
         if self.separator == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
             raise InputError(
                 f"{self.place}: the comma in {column} {text!r} could mark decimals or thousands; "
                 "use a decimal point and no grouping"
             )
-        hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
-        return 3600 * hours + 60 * minutes + seconds
+        return seconds
 
 
 def read_rows(
