@@ -57,16 +57,15 @@ def test_a_right_mark_finds_what_the_query_alone_does_not(home, archive):
     assert "d_3" in shots(hit for hit in hits if hit.verified)
 
 
-def test_a_wrong_mark_goes_and_its_twin_sinks(search):
-    hits = {hit.shot: hit for hit in search()}
-    blank = Moment(hits["d_1"].video, 1.5)
-    unmoved = {hit.shot: hit for hit in search(wrong=[blank])}
-    assert list(unmoved) == list(hits)
-    after = {hit.shot: hit for hit in search(wrong=[Moment(blank.video, 0.5)])}
-    assert "d_1" not in after
-    assert [hit.rank for hit in after.values()] == list(range(1, len(after) + 1))
-    assert after["c_4"].score >= unmoved["c_4"].score
-    assert after["d_3"].score < unmoved["d_1"].score or after["d_3"].score < unmoved["d_3"].score
+def test_a_wrong_mark_goes_and_its_twin_sinks(home, search):
+    decoys = home.new.with_stem("d")
+    plain = search(wrong=[Moment(decoys, 1.5)])  # a blank frame, which resembles nothing
+    assert shots(plain) == shots(search())
+    assert set(shots(plain[2:4])) == {"d_1", "d_3"}
+    hits = search(wrong=[Moment(decoys, 0.5)])
+    assert shots(hits[:2]) == shots(plain[:2])
+    assert "d_1" not in shots(hits)
+    assert hits[shots(hits).index("d_3")].score < plain[2].score  # that of the third place
 
 
 def test_only_what_is_nearer_to_a_wrong_hit_sinks():

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from io import IOBase
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -106,7 +107,7 @@ class Searching(Base):
             is_masked = mask is not None or box is not None
             return Example.of(frame.name, frame.picture, mask, box) if is_masked else frame
 
-        given = several(images)
+        given = [images] if isinstance(images, IOBase) else several(images)
         check_examples("the query", given)
         return list(map(load, given))
 

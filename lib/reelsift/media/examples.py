@@ -15,10 +15,12 @@ from reelsift.arrays import Array
 from reelsift.errors import InputError
 
 ImagePath = str | os.PathLike[str]
-Source = ImagePath | BinaryIO  # An open file has a `name`, for messages.
+Source = ImagePath | BinaryIO
 Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
 
 MOST_PIXELS = 120_000_000
+# Pillow would also hand PostScript to Ghostscript to run.
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "JPEG2000", "AVIF")
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class Example:
 def read_image(source: Source, path: ImagePath) -> tuple[Array, Array | None]:
     """An image's upright RGB pixels, and its alpha if that varies. Messages begin with `path`."""
     try:
-        with Image.open(source) as stored:
+        with Image.open(source, formats=FORMATS) as stored:
             if stored.width * stored.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             image = ImageOps.exif_transpose(stored)
@@ -99,7 +101,8 @@ def read_image(source: Source, path: ImagePath) -> tuple[Array, Array | None]:
 
 
 def _name(source: Source) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else source.name
+    is_path = isinstance(source, str | os.PathLike)
+    return str(source if is_path else getattr(source, "name", "picture"))
 
 
 def _selection(picture: Array, alpha: Array | None) -> Array:

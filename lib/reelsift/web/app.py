@@ -70,6 +70,8 @@ def serve(store: Location, host: str, port: int, access: Access) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address = f"[{host}]" if is_v6 else host
     log.info("Serving at http://%s:%d/ until Ctrl-C.", address, listener.getsockname()[1])
+    # Remarks on one query's hits are for whoever asked, and the page makes them.
+    logging.getLogger("reelsift.workflows.search").setLevel(logging.ERROR)
     config = uvicorn.Config(app, log_level="warning", ws="none", server_header=False)
     uvicorn.Server(config).run([listener])
 
