@@ -89,7 +89,7 @@ def test_from_upload_to_playback_and_on_to_the_next_query(page, archive):
     expect(page.locator("video")).to_have_js_property("ended", True)
     assert page.locator("video").evaluate("v => [v.videoWidth, Math.round(v.duration)]") == [256, 1]
     page.click("#earlier")
-    expect(page.locator("#clock")).to_contain_text("0:01.")
+    page.wait_for_function("() => document.querySelector('video').duration > 2.9")
     page.locator("video").evaluate("v => { v.pause(); v.currentTime = 1.5 }")
     with searching(page):
         page.click("#use-frame")
