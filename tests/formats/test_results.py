@@ -13,7 +13,7 @@ from reelsift.formats.run import Run
 from reelsift.hits import Detection, Hit
 from reelsift.workflows.evaluating import evaluate_files
 
-NASTY = '=<b>"Zo\xeb\'s" & 東京, </b>'
+NASTY = '=<b>"Zo\xeb\'s" & 東京,\u202f</b>'
 VIDEOS = {
     "/v/a.mp4": SimpleNamespace(has_audio=True, frame_rate=30000 / 1001),
     f"/v/{NASTY}.mp4": SimpleNamespace(has_audio=False, frame_rate=30000 / 1001),

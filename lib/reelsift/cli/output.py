@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 import click
 
 from reelsift.formats.records import Record, as_csv, as_json
-from reelsift.formats.spreadsheet import printable
 
-__all__ = ["printable", "write_records", "write_text"]
+
+def printable(text: str, keep: str = "") -> str:
+    """A file's name may hold characters that would drive the terminal."""
+    return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)
 
 
 def write_text(text: str) -> None:

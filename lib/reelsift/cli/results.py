@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,21 +12,21 @@ import click
 from reelsift.cli.options import Command, format_option
 from reelsift.cli.output import write_records, write_text
 from reelsift.errors import InputError
-from reelsift.formats.run import Run
+from reelsift.formats.run import DEFAULT_RUN, Run
 from reelsift.hits import Detection, Hit, timecode
 
 if TYPE_CHECKING:
     from reelsift.collection import Collection
 
 RUN_OPTIONS = (
-    click.option("--run-name", "name", default=Run.name, help="For trec, trecvid and edl."),
+    click.option("--run-name", "name", default=DEFAULT_RUN.name, help="For trec, trecvid and edl."),
     click.option("--run-description", "description", default="", help="For trecvid."),
     click.option("--priority", type=click.IntRange(1, 8), default=1, help="For trecvid."),
     click.option(
         "--year",
         type=click.IntRange(2011, 2099),
         metavar="YEAR",
-        default=Run.year,
+        default=DEFAULT_RUN.year,
         show_default=True,
         help="Whose trecvid layout to write.",
     ),
@@ -58,7 +58,7 @@ MED_OPTIONS = (
 class Results:
     layout: str
     top: int
-    run: Run = field(default_factory=Run)
+    run: Run = DEFAULT_RUN
     frame_rate: float | None = None
     trial_index: str | None = None
     thresholds: str | None = None
@@ -77,7 +77,7 @@ class Results:
         from reelsift.formats import med_results
         from reelsift.formats.results import detected_clips, render
 
-        run = replace(self.run, seconds=time.monotonic() - self.started)
+        run = self.run._replace(seconds=time.monotonic() - self.started)
         if self.trial_index or self.thresholds:
             if not (clips := detected_clips(hits)):
                 raise InputError("--trial-index and --thresholds need a model that ranks clips")
@@ -98,7 +98,7 @@ def with_results(command: Command) -> Command:
 
     @wraps(command)
     def run(collection: "Collection", layout: str, top: int | None, **given: Any) -> None:
-        about = Run(**{f.name: given.pop(f.name) for f in fields(Run) if f.name in given})
+        about = Run(**{name: given.pop(name) for name in Run._fields if name in given})
         index, thresholds = given.pop("trial_index", None), given.pop("thresholds", None)
         if (index or thresholds) and layout != "trecvid":
             raise InputError("--trial-index and --thresholds go with --format trecvid")

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 from posixpath import basename
 
-from reelsift.formats.spreadsheet import printable
+from reelsift.formats.spreadsheet import one_line
 from reelsift.hits import Detection, Hit
 
 
@@ -11,7 +11,7 @@ def edl_lines(
     hits: Sequence[Hit | Detection], title: str, rate: float, with_sound: Container[str]
 ) -> Iterator[str]:
     """Timecodes are non-drop, and count from each file's first frame. An out point is exclusive."""
-    yield from (f"TITLE: {printable(title)}", "FCM: NON-DROP FRAME")
+    yield from (f"TITLE: {one_line(title)}", "FCM: NON-DROP FRAME")
     at = 0
     for number, hit in enumerate(hits, 1):
         first = round(hit.start * rate)
@@ -21,9 +21,9 @@ def edl_lines(
         at += length
         yield ""
         yield f"{number:03d}  AX       {tracks:<5} C        {' '.join(times)}"
-        yield f"* FROM CLIP NAME: {printable(basename(hit.video))}"
-        yield f"* SOURCE FILE: {printable(hit.video)}"
-        yield printable(f"* COMMENT: {hit.query}, rank {hit.rank}, shot {hit.shot}")
+        yield f"* FROM CLIP NAME: {one_line(basename(hit.video))}"
+        yield f"* SOURCE FILE: {one_line(hit.video)}"
+        yield one_line(f"* COMMENT: {hit.query}, rank {hit.rank}, shot {hit.shot}")
 
 
 def _timecode(frame: int, rate: float) -> str:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from reelsift.errors import InputError
 from reelsift.formats.markup import read_xml
 from reelsift.formats.run import Run
-from reelsift.formats.spreadsheet import TextPath, printable
+from reelsift.formats.spreadsheet import TextPath, one_line
 
 
 class Task(NamedTuple):
@@ -70,8 +70,7 @@ def read_result_xml(path: TextPath) -> tuple[Task, dict[str, list[str]]]:
 
 
 def _add(parent: Element, tag: str, attributes: Mapping[str, str]) -> Element:
-    """XML has no way to hold a control character."""
-    return SubElement(parent, tag, {name: printable(text) for name, text in attributes.items()})
+    return SubElement(parent, tag, {name: one_line(text) for name, text in attributes.items()})
 
 
 def _ins_attributes(run: Run) -> dict[str, str]:

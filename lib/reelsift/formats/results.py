@@ -11,7 +11,7 @@ from reelsift.formats import med_results
 from reelsift.formats.edl import edl_lines
 from reelsift.formats.records import as_csv, as_json
 from reelsift.formats.result_xml import INS, SIN, result_xml
-from reelsift.formats.run import Run
+from reelsift.formats.run import DEFAULT_RUN, Run
 from reelsift.formats.spreadsheet import TextPath
 from reelsift.formats.trec import run_lines
 from reelsift.hits import Detection, Hit
@@ -34,7 +34,7 @@ def render(
     *,
     kind: type[Hit | Detection] = Hit,
     queries: Iterable[str] = (),
-    run: Run = Run(),  # noqa: B008
+    run: Run = DEFAULT_RUN,
     frame_rate: float | None = None,
     trial_index: TextPath | None = None,
 ) -> str:

@@ -1,10 +1,9 @@
 """What a submitted run says about itself."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     name: str = "reelsift"
     year: int = 2013  # of TRECVID, whose layouts change
     priority: int = 1
@@ -12,3 +11,6 @@ class Run:
     seconds: float = 0.0  # spent on all of its queries together
     # MED's hours for an event's detector and examples, the background and the search videos.
     hours: tuple[float, float, float, float] | None = None
+
+
+DEFAULT_RUN = Run()

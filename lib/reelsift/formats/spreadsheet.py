@@ -189,8 +189,7 @@ def from_cell(text: str) -> str:
     return text[1:] if as_cell(text[1:]) == text else text
 
 
-def printable(text: str, keep: str = "") -> str:
-    """A file's name may hold characters that would drive a terminal, or start another line."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)
+def one_line(text: str) -> str:
+    """Spell out the characters that would start another line, or that XML cannot hold."""
+    unfit = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]"
+    return re.sub(unfit, lambda match: ascii(match[0])[1:-1], text)
