@@ -6,17 +6,29 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from reelsift.collection import Collection
     from reelsift.errors import InputError, ReelsiftError
-    from reelsift.hits import Detection, Hit
+    from reelsift.hits import Detection, Hit, Moment
     from reelsift.media.examples import Example
+    from reelsift.workflows.filters import Filter
 
-__all__ = ["Collection", "Detection", "Example", "Hit", "InputError", "ReelsiftError"]
+__all__ = [
+    "Collection",
+    "Detection",
+    "Example",
+    "Filter",
+    "Hit",
+    "InputError",
+    "Moment",
+    "ReelsiftError",
+]
 
 _HOMES = {
     "Collection": "collection",
     "Detection": "hits",
     "Example": "media.examples",
+    "Filter": "workflows.filters",
     "Hit": "hits",
     "InputError": "errors",
+    "Moment": "hits",
     "ReelsiftError": "errors",
 }
 

@@ -36,6 +36,11 @@ def sum_runs(rows: Array, firsts: Array) -> Array:
     return sums
 
 
+def narrowed(numbers: Array) -> Array:
+    """Counts in two bytes if all fit, else four. More types would mean more compiling."""
+    return numbers.astype(np.uint16 if numbers.max(initial=0) < 1 << 16 else np.int32)
+
+
 def offsets_of(counts: Array) -> Array:
     return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 
@@ -88,6 +93,10 @@ class Ragged:
 
     def with_rows(self, **columns: Array) -> Self:
         return type(self)(self.rows | columns, self.offsets, self.items)
+
+    def with_items(self, items: Columns) -> Self:
+        """The same rows, owning these items in place of theirs."""
+        return type(self)(self.rows, self.offsets, items)
 
     def take(self, chosen: Array) -> Self:
         """The rows that an index array or a mask picks, with their items."""

@@ -15,24 +15,30 @@ from reelsift.codebooks.codebook import Codebook
 from reelsift.encoding.bag_of_words import BagOfWords
 from reelsift.encoding.codes import Codes
 from reelsift.encoding.histograms import NodeCounts, Signatures
+from reelsift.encoding.offsets import Offsets
 from reelsift.encoding.pooling import Pooling
 from reelsift.encoding.vlad import Vlad
 from reelsift.errors import InputError
 from reelsift.features.choices import AnyExtractor
 from reelsift.features.detectors import OrientedGrid
+from reelsift.features.embedding import Embedding
 from reelsift.features.extractor import MotionExtractor, PictureExtractor
 from reelsift.features.local import LocalFeatures
 from reelsift.formats.spreadsheet import read_text
 from reelsift.learning.detector import Detector
 from reelsift.media.borders import content_box
+from reelsift.search.fused import Fused
 from reelsift.search.glocal import Glocal
 from reelsift.search.intersection import Intersection
 from reelsift.search.knn import NearestVotes
 from reelsift.search.ratio_test import RatioTest
 from reelsift.search.scorer import Scorer
+from reelsift.search.similarity import Similarity
 from reelsift.search.voting import Voting
 from reelsift.settings import Count, Settings, fingerprint
 from reelsift.store.records import Vocabulary
+
+AnyScorer = RatioTest | NearestVotes | Intersection | Glocal | Voting | Similarity | Fused
 
 
 class Examples(Settings, frozen=True):
@@ -48,7 +54,7 @@ class Examples(Settings, frozen=True):
 
 class Index(Settings, frozen=True):
     codebook: Codebook
-    encoding: Codes | NodeCounts | Signatures | BagOfWords | Vlad
+    encoding: Codes | NodeCounts | Signatures | BagOfWords | Vlad | Offsets
 
 
 class Channel(Settings, frozen=True):
@@ -58,13 +64,15 @@ class Channel(Settings, frozen=True):
     rate: Annotated[float, msgspec.Meta(ge=0.01, le=100)] = 1.0  # samples a second
     most_samples: Count | None = None  # A longer video is sampled more slowly.
     every_shot: bool = True  # A shot between two samples gets one of its own.
+    skip_still: bool = False  # Leave out a picture that hardly differs from its shot's last one.
     features: AnyExtractor = LocalFeatures()
     index: Index | None = None  # None searches the descriptors themselves.
     examples: Examples = Examples()
 
     @property
     def features_stage(self) -> str:
-        return fingerprint(self.rate, self.most_samples, self.every_shot, self.features)
+        sampling = self.rate, self.most_samples, self.every_shot, self.skip_still
+        return fingerprint(*sampling, self.features)
 
     @property
     def codebook_stage(self) -> str:
@@ -114,7 +122,7 @@ class Preset(Settings, frozen=True):
     """Channels, and either a scorer for `search` or a detector for `train` and `detect`."""
 
     channels: Annotated[tuple[Channel, ...], msgspec.Meta(min_length=1)]
-    scorer: RatioTest | NearestVotes | Intersection | Glocal | Voting | None = None
+    scorer: AnyScorer | None = None
     detector: Detector | None = None
     least_in_folder: int = 0  # Examples that a concept needs, if more than the detector does.
 
@@ -132,17 +140,23 @@ class Preset(Settings, frozen=True):
             raise ValueError("give either a scorer or a detector")
 
     def _check_for_search(self, scorer: Scorer) -> None:
-        for channel in self.channels:
+        wanted = 2 if isinstance(scorer, Fused) else 1
+        if len(self.channels) != wanted and not isinstance(scorer, Intersection | Glocal):
+            raise ValueError(f"this scorer takes {'two channels' if wanted > 1 else 'one channel'}")
+        for number, channel in enumerate(self.channels):
+            own = scorer.of_channel(number)
             encoding = channel.index and channel.index.encoding.__struct_config__.tag
-            if encoding != scorer.ENCODING or not isinstance(channel.features, LocalFeatures):
-                raise ValueError(f"this scorer needs local features, encoded as {scorer.ENCODING}")
+            if isinstance(own, Similarity):
+                if encoding or not isinstance(channel.features, Embedding):
+                    raise ValueError("similarity needs embeddings, with no index")
+                continue
+            if encoding != own.ENCODING or not isinstance(channel.features, LocalFeatures):
+                raise ValueError(f"this scorer needs local features, encoded as {own.ENCODING}")
             is_plain_sift = channel.features.descriptor == "sift"
             if (channel.examples.mirrored or encoding == "codes") and not is_plain_sift:
                 raise ValueError("mirrored examples and codes need the descriptor sift")
             if encoding == "codes" and channel.index and channel.index.codebook.space != "root":
                 raise ValueError("codes need the codebook space root")
-        if len(self.channels) > 1 and not isinstance(scorer, Intersection | Glocal):
-            raise ValueError("this scorer takes one channel")
 
     @classmethod
     def parse(cls, settings: dict[str, Any], origin: str) -> "Preset":
@@ -167,8 +181,9 @@ def preset_name(name_or_file: str) -> str:
 
 def trained_as(name_or_file: str) -> str:
     """The preset that `train` uses when it is given this one."""
-    path = shipped_presets().get(name_or_file)
-    return _read(name_or_file).get("trained_as", name_or_file) if path else name_or_file
+    other = str(_read(name_or_file).get("trained_as", ""))
+    is_file = other.endswith(".toml")
+    return str(Path(name_or_file).parent / other) if is_file else other or name_or_file
 
 
 def load_preset(name_or_file: str) -> Preset:

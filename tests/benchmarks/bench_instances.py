@@ -68,7 +68,7 @@ def run(scratch):
         speeds.append((f"Score a topic, {name}", ours, "asmk", theirs))
 
         searcher = collection._searcher(None)
-        (parts,), models = searcher._parts.values(), searcher.snapshot.vocabularies.values()
+        (parts,), models = searcher.parts.values(), searcher.snapshot.vocabularies.values()
         descriptors = sum(sum(part.videos.values()) for part in parts)
         index = sum(part.size for part in parts) / descriptors
         vocabulary = sum(model.file.size for model in models) / descriptors

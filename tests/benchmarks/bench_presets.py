@@ -29,9 +29,7 @@ def run(scratch):
             lambda c=collection, p=preset: c.ingest(LOGOS / "videos", p, shots=LOGOS / "shots.csv")
         )
         search = cost(lambda c=collection, h=hits: h.extend(c.search_topics(LOGOS / "topics")))
-        searched = sum(
-            p.size for parts in collection._searcher(None)._parts.values() for p in parts
-        )
+        searched = sum(p.size for parts in collection._searcher(None).parts.values() for p in parts)
         stored = sum(path.stat().st_size for path in (scratch / preset).rglob("*.*"))
         figures = ingest.seconds, search.seconds / topics, searched / 1e6, stored / 1e6
         row(f"`{preset}`", mean_ap(as_run(hits), "logos"), *figures)

@@ -74,9 +74,9 @@ def mean_ap(run, name):
 def loaded_index(collection):
     """A one-channel store's searcher and its shards, for timing or altering a single step."""
     searcher = collection._searcher(None)
-    plan = MatchPlan(searcher.scorer, searcher._stages, [], [{}], searcher._timeline)
-    (parts,) = searcher._parts.values()
-    return searcher, [piece for part in parts for piece in searcher._pieces(plan, part)]
+    plan = MatchPlan(searcher.scorer, searcher.stages, [], [{}], searcher.places.timeline)
+    (parts,) = searcher.parts.values()
+    return searcher, [piece for part in parts for piece in searcher.scanner.pieces(plan, part)]
 
 
 def as_run(hits):

@@ -70,7 +70,7 @@ class Base:
         with self._lock:
             searcher = self._searchers.get(name)
             if not searcher or searcher.snapshot is not snapshot:
-                searcher = Searcher(self._store, snapshot, name, self._options)
+                searcher = Searcher(self._store, snapshot, name, self._options, searcher)
             self._searchers[name] = searcher
         return searcher
 

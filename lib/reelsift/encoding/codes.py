@@ -23,11 +23,11 @@ class Codes(Encoding, frozen=True, tag="codes"):
     def encode(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
         codes = _codes(vectors, tree, 1)
         items = codes | {"word": codes["word"][:, 0], "place": pack_places(places_of(features))}
-        return Ragged(features.rows, features.offsets, items)
+        return features.with_items(items)
 
     def encode_query(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
         items = features.items | _codes(vectors, tree, self.query_words)
-        return Ragged(features.rows, features.offsets, items)
+        return features.with_items(items)
 
     def build(self, frames: Ragged, tree: VocabularyTree) -> tuple[Ragged, Ragged]:
         rows = frames.rows | {"size": frames.counts.astype(np.int32)}

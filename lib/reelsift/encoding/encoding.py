@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelsift.arrays import Array, Ragged, offsets_of, take
+from reelsift.arrays import Array, Ragged, narrowed, offsets_of, take
 from reelsift.codebooks.tree import VocabularyTree
 from reelsift.kernels.grouping import group_by
 from reelsift.settings import Choice
@@ -32,9 +32,13 @@ class Encoding(Choice, frozen=True):
 
 
 def invert(frames: Ragged, words: int) -> Ragged:
-    """A row for each `word` in use, whose items are the frames' own, each with its `frame`."""
-    items = frames.items | {"frame": frames.owners.astype(np.int32)}
+    """A row for each `word` in use, whose items are the frames' own, each with its `frame`.
+
+    If most words are in use, every one gets a row, so that a word's list is found by its number.
+    """
+    items = frames.items | {"frame": narrowed(frames.owners)}
     order, offsets = group_by(items.pop("word"), words)
     counts = np.diff(offsets)
-    used = np.flatnonzero(counts)
-    return Ragged({"word": used.astype(np.int32)}, offsets_of(counts[used]), take(items, order))
+    used = np.flatnonzero(counts) if 2 * np.count_nonzero(counts) < words else np.arange(words)
+    offsets = offsets_of(counts[used]).astype(np.int32)
+    return Ragged({"word": used.astype(np.int32)}, offsets, take(items, order))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelsift.arrays import Array, Ragged, offsets_of, take
+from reelsift.arrays import Array, Ragged, narrowed, offsets_of, take
 from reelsift.codebooks.tree import VocabularyTree
 from reelsift.encoding.encoding import Encoding, invert
 
@@ -18,12 +18,12 @@ class NodeCounts(Encoding, frozen=True, tag="node-counts"):
         return True
 
     def encode(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
-        return Ragged(features.rows, features.offsets, {"word": tree.assign(vectors)})
+        return features.with_items({"word": tree.assign(vectors)})
 
     def encode_query(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
         path = tree.paths(tree.assign(vectors))
         added = {"path": path, "level_size": _level_sizes(path, tree)}
-        return Ragged(features.rows, features.offsets, features.items | added)
+        return features.with_items(features.items | added)
 
     def build(self, frames: Ragged, tree: VocabularyTree) -> tuple[Ragged, Ragged]:
         _, firsts, shots = np.unique(frames.rows["shot"], return_index=True, return_inverse=True)
@@ -33,7 +33,7 @@ class NodeCounts(Encoding, frozen=True, tag="node-counts"):
         histograms = Ragged(
             take(frames.rows, firsts),
             offsets_of(np.bincount(cells // nodes, minlength=len(firsts))),
-            {"word": cells % nodes, "count": counts.astype(np.int32)},
+            {"word": cells % nodes, "count": narrowed(counts)},
         )
         postings = invert(histograms, nodes)
         level_size = _level_sizes(postings.rows["word"], tree)

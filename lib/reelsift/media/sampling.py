@@ -9,10 +9,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import cv2
+
 from reelsift.media.cuts import mark_cuts
 from reelsift.media.frames import Frame
 
 EARLY = 0.01  # A frame counts as on screen this many seconds ahead, for clocks that round.
+STILL = 6  # grey levels; noise and compression stay below this
 TAIL = 0.1  # Sound often outlasts the picture by this much, which earns no further sample.
 
 
@@ -45,6 +48,13 @@ def on_screen(frames: Iterable[Frame], time: float) -> Frame | None:
 class Sample(NamedTuple):
     time: float  # A moment inside the sample's shot, at which `frame` is on screen.
     frame: Frame
+    shot: int  # differs from one shot to the next
+
+
+def is_still(earlier: Sample, later: Sample) -> bool:
+    """Whether nothing has changed in a shot, not even in a patch a 64th of the picture wide."""
+    before, after = (sample.frame.grey(64, 48) for sample in (earlier, later))
+    return earlier.shot == later.shot and cv2.norm(before, after, cv2.NORM_INF) <= STILL
 
 
 class DetectedShots:
@@ -53,19 +63,19 @@ class DetectedShots:
     def __init__(self, rate: float, every_shot: bool = True) -> None:
         self._rate, self._every_shot = rate, every_shot
         self._unsampled: Frame | None = None  # The first frame of a shot that has no sample yet.
-        self._has_begun = False
+        self._shot = 0  # None has begun.
 
     def feed(self, showing: Showing, video_end: float) -> Iterator[Sample]:
         frame = showing.frame
-        if (showing.is_cut and self._every_shot) or not self._has_begun:
+        if (showing.is_cut and self._every_shot) or not self._shot:
             if self._unsampled:
-                yield Sample(self._unsampled.time, self._unsampled)
-            self._unsampled, self._has_begun = frame, True
+                yield Sample(self._unsampled.time, self._unsampled, self._shot)
+            self._unsampled, self._shot = frame, self._shot + 1
         if math.ceil(showing.start * self._rate) / self._rate < min(showing.end, video_end - TAIL):
             self._unsampled = None
-            yield Sample(frame.time, frame)
+            yield Sample(frame.time, frame, self._shot)
         if showing.is_last and self._unsampled:
-            yield Sample(self._unsampled.time, self._unsampled)
+            yield Sample(self._unsampled.time, self._unsampled, self._shot)
 
 
 class GivenShots:
@@ -85,9 +95,9 @@ class GivenShots:
             if self._next_moment(start) < safe_end:
                 moment = self._next_moment(max(start, showing.start))
                 if moment < min(until, safe_end):
-                    yield Sample(moment, showing.frame)
+                    yield Sample(moment, showing.frame, shot)
             elif showing.start <= (middle := (start + end) / 2) < until:
-                yield Sample(middle, showing.frame)
+                yield Sample(middle, showing.frame, shot)
 
     def _next_moment(self, time: float) -> float:
         return max(math.ceil(time * self._rate - 1e-9) / self._rate, time)

@@ -53,8 +53,8 @@ def find_neighbours(query: Columns, piece: Piece, k: int) -> Columns:
         _scratch(int((ends - starts).sum(axis=1).max(initial=0)), len(shots)),
     )
     found = {"limit": limits, "offsets": offsets, "level": levels}
-    found |= {"frame": postings["frame"][chosen], "place": _as_one(postings["place"])[chosen]}
-    return found | {name: rows[name] for name in FRAME_COLUMNS}
+    found["place"] = _as_one(postings["place"])[chosen]
+    return found | _matched_frames(postings["frame"][chosen], rows)
 
 
 def merge_neighbours(tables: Sequence[Columns], k: int) -> Columns:
@@ -69,8 +69,17 @@ def merge_neighbours(tables: Sequence[Columns], k: int) -> Columns:
     shots = _number_shots(joined["shot"])
     scratch = _scratch(int(np.diff(bounds.sum(axis=1)).max(initial=0)), len(shots))
     limits, offsets, chosen = _merge(bounds, joined["level"], joined["frame"], shots, k, scratch)
-    kept = {name: joined[name][chosen] for name in ("level", "frame", "place")}
-    return joined | kept | {"limit": limits, "offsets": offsets}
+    found = {name: joined[name][chosen] for name in ("level", "place")}
+    found |= {"limit": limits, "offsets": offsets}
+    return found | _matched_frames(joined["frame"][chosen], joined)
+
+
+def _matched_frames(frames: Array, rows: Columns) -> Columns:
+    """Only frames with a match travel on, so that no table grows with the collection."""
+    is_matched = np.zeros(len(rows["key"]), bool)
+    is_matched[frames] = True
+    numbers = np.cumsum(is_matched, dtype=np.int32) - 1
+    return {"frame": numbers[frames]} | {name: rows[name][is_matched] for name in FRAME_COLUMNS}
 
 
 def _as_one(places: Array) -> Array:

@@ -16,7 +16,7 @@ Derived = TypeVar("Derived")
 class Piece:
     """A row group of a chunk, or a shard of an index."""
 
-    frames: Ragged  # Rows have `key` and `shot`, both -1 where the video is no longer live.
+    frames: Ragged  # Rows have `key`, `shot` and `clip`, all -1 where the video is not live.
     postings: Ragged | None = None  # a row a word; items name their `frame`
     figures: Columns = field(default_factory=dict)  # of the whole collection, from the census
     _memory: dict[object, Any] = field(default_factory=dict)
@@ -27,10 +27,6 @@ class Piece:
             self._memory[key] = make(self, *arguments)
         return self._memory[key]
 
-    @property
-    def nbytes(self) -> int:
-        return self.frames.nbytes + (self.postings.nbytes if self.postings else 0)
-
     def lists(self, words: Array) -> tuple[Array, Array]:
         """Where each word's postings start and end."""
         bounds = self.derived(_list_bounds)
@@ -40,6 +36,8 @@ class Piece:
 def _list_bounds(piece: Piece) -> Array:
     assert piece.postings is not None
     words = piece.postings.rows["word"]
+    if len(words) and words[-1] == len(words) - 1:
+        return piece.postings.offsets
     return np.repeat(
         piece.postings.offsets, np.diff(words, prepend=-1, append=words.max(initial=-1) + 1)
     )
@@ -53,6 +51,15 @@ class Scorer(Choice, frozen=True):
 
     READS: ClassVar[tuple[str, ...] | None] = None  # the columns it needs; None for all
     ENCODING: ClassVar[str | None] = None  # the kind of index it needs
+
+    @property
+    def is_compact(self) -> bool:
+        """Whether its parts are worth keeping in memory. Raw descriptors may be terabytes."""
+        return bool(self.ENCODING)
+
+    def of_channel(self, number: int) -> "Scorer":
+        """The scorer that prepares, scores and combines for one of a preset's channels."""
+        return self
 
     def prepare(self, views: Ragged, figures: Columns) -> Columns:
         """One channel's query, from a row of features for each view of each example."""
@@ -77,6 +84,19 @@ class Scorer(Choice, frozen=True):
     def reranker(self) -> "Scorer | None":
         """A pass that comes last, whose query is this one's ranking."""
         return None
+
+    def follow_up(
+        self, query: Sequence[Columns], ranking: Columns, figures: Sequence[Columns]
+    ) -> list[Columns]:
+        """The reranker's query for each channel."""
+        return [ranking] * len(query)
+
+
+def positions_in(values: Array, wanted: Array) -> tuple[Array, Array]:
+    """Which `values` are among the distinct `wanted`, and where there."""
+    order = np.argsort(wanted)
+    found = np.flatnonzero(np.isin(values, wanted))
+    return found, order[np.searchsorted(wanted, values[found], sorter=order)]
 
 
 def best_of_each(groups: Array, *merits: Array) -> Array:

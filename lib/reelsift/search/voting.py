@@ -65,8 +65,7 @@ class Voting(Scorer, frozen=True, tag="voting"):
 
     def count(self, query: Columns, found: Columns) -> Votes:
         """The votes for each frame, before geometry."""
-        voted = np.flatnonzero(np.bincount(found["frame"]))
-        voted = voted[np.argsort(found["key"][voted])]
+        voted = np.argsort(found["key"])
         numbers = np.zeros(len(found["key"]), np.int32)
         numbers[voted] = np.arange(len(voted))
         order, offsets = group_by(numbers[found["frame"]], len(voted))

@@ -11,6 +11,7 @@ from reelsift.arrays import Array, Ragged, offsets_of
 from reelsift.store.records import Video
 
 TIME_BITS = 32  # of milliseconds
+PLACES = ("key", "shot", "clip")  # These hold for one set of videos only, so are never stored.
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,14 @@ class Timeline:
         return cls(np.array([video.id for video in videos], np.int64), keys_of(positions, starts))
 
     def place(self, frames: Ragged, live: Sequence[int] | None = None) -> Ragged:
-        """Give each frame its `key` and `shot`; both are -1 if its video is not `live`."""
+        """Give each frame its `key`, `shot` and `clip`; all are -1 if its video is not `live`."""
         ids = frames.rows["video"]
         order = self._order
         positions = order[np.searchsorted(self.videos, ids, sorter=order).clip(max=len(order) - 1)]
         keys = keys_of(positions, frames.rows["time"])
         if live is not None:
             keys[~np.isin(ids, live)] = -1
-        return frames.with_rows(key=keys, shot=self.shots(keys))
+        return frames.with_rows(key=keys, shot=self.shots(keys), clip=keys >> TIME_BITS)
 
     def shots(self, keys: Array) -> Array:
         return np.searchsorted(self.shot_keys, keys, "right") - 1

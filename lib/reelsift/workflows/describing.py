@@ -15,7 +15,7 @@ from reelsift.formats.topics import IMAGE_SUFFIXES
 from reelsift.media.examples import read_image
 from reelsift.media.frames import Frame
 from reelsift.media.reader import MediaError, Reader
-from reelsift.media.sampling import DetectedShots, GivenShots, Showing, showings
+from reelsift.media.sampling import DetectedShots, GivenShots, Sample, Showing, is_still, showings
 from reelsift.media.windows import MotionWindows, SoundSeconds
 from reelsift.presets import Channel
 from reelsift.store.filesystem import filesystem_for
@@ -39,9 +39,9 @@ def describe_span(
 
     Every video gets a row in every stage, if only a blank one, which records that it was done.
     """
-    is_still = os.path.splitext(span.location)[1].lower() in IMAGE_SUFFIXES - {".gif"}
+    is_image = os.path.splitext(span.location)[1].lower() in IMAGE_SUFFIXES - {".gif"}
     blank = dict(channels) if span.start == 0 else {}
-    for result in _still(channels, span) if is_still else _moving(channels, span, pulse):
+    for result in _still(channels, span) if is_image else _moving(channels, span, pulse):
         if isinstance(result, Described):
             blank.pop(result.stage, None)
         else:
@@ -95,6 +95,7 @@ class _Watcher:
 
     def __init__(self, stage: str, channel: Channel, span: Span, reader: Reader) -> None:
         self._stage, self._channel, self._span, self._reader = stage, channel, span, reader
+        self._last: Sample | None = None  # described
         rate, shots = channel.rate_for(reader.stated_duration), span.video.given_shots
         self._sampler = (
             GivenShots(rate, shots.starts, shots.ends)
@@ -113,8 +114,12 @@ class _Watcher:
             for time, greys in self._windows.feed(showing):
                 yield Described(self._stage, time, motion.extract(greys))
         else:
-            for time, frame in owned:
-                yield Described(self._stage, time, self._channel.extract(frame.picture))
+            for sample in owned:
+                if not (self._channel.skip_still and self._last and is_still(self._last, sample)):
+                    self._last = sample
+                    yield Described(
+                        self._stage, sample.time, self._channel.extract(sample.frame.picture)
+                    )
 
 
 class _Listener:

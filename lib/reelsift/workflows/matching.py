@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from reelsift.arrays import Columns
+from reelsift.arrays import Columns, Ragged
+from reelsift.presets import AnyScorer
 from reelsift.search.diffusion import Diffusion
-from reelsift.search.glocal import Glocal
-from reelsift.search.intersection import Census, Intersection
-from reelsift.search.knn import NearestVotes
-from reelsift.search.ratio_test import RatioTest
+from reelsift.search.intersection import Census
 from reelsift.search.scorer import Piece, Scorer
-from reelsift.search.voting import Voting
+from reelsift.search.vectors import Sample
+from reelsift.search.words import Reconsidered, Words
+from reelsift.store.mapped import map_table
 from reelsift.store.records import Part
 from reelsift.store.store import Store
 from reelsift.store.tables import read_row_groups, read_table
@@ -27,7 +27,7 @@ MOST_WAITING = 16  # partial results, before they are combined
 if TYPE_CHECKING:
     AnyPass = Scorer
 else:  # Decoding needs the members spelt out.
-    AnyPass = RatioTest | NearestVotes | Intersection | Census | Glocal | Voting | Diffusion
+    AnyPass = AnyScorer | Census | Diffusion | Sample | Words | Reconsidered
 
 
 class MatchPlan(Struct, frozen=True):
@@ -37,22 +37,40 @@ class MatchPlan(Struct, frozen=True):
     figures: list[Columns]  # by channel
     timeline: Timeline
 
+    def scorer_of(self, stage: str) -> Scorer:
+        return self.scorer.of_channel(self.stages.index(stage))
+
+
+def read_whole(store: Store, plan: MatchPlan, part: Part) -> tuple[Ragged, Ragged | None]:
+    """A part's frames and postings, dead rows included."""
+    frames = read_table(store, part.file, _columns(plan, part))
+    return frames, map_table(store, part.postings) if part.postings else None
+
+
+def as_piece(plan: MatchPlan, part: Part, frames: Ragged, postings: Ragged | None) -> Piece:
+    """Postings point at rows by number, so dead rows stay, marked."""
+    figures = plan.figures[plan.stages.index(part.stage)]
+    return Piece(plan.timeline.place(frames, list(part.videos)), postings, figures)
+
 
 def read_pieces(store: Store, plan: MatchPlan, part: Part) -> Iterator[Piece]:
-    figures = plan.figures[plan.stages.index(part.stage)]
     if part.postings:
-        # Postings point at rows by number, so dead rows stay, marked.
-        frames = plan.timeline.place(read_table(store, part.file), list(part.videos))
-        yield Piece(frames, read_table(store, part.postings), figures)
+        yield as_piece(plan, part, *read_whole(store, plan, part))
         return
-    columns = plan.scorer.READS and ("video", "time", *plan.scorer.READS)
-    for frames in read_row_groups(store, part.file, columns, part.videos):
-        yield Piece(plan.timeline.place(frames), None, figures)
+    for frames in read_row_groups(store, part.file, _columns(plan, part), part.videos):
+        yield as_piece(plan, part, frames, None)
+
+
+def _columns(plan: MatchPlan, part: Part) -> tuple[str, ...] | None:
+    wanted = plan.scorer_of(part.stage).READS
+    return wanted and ("video", "time", *wanted)
 
 
 def score_piece(plan: MatchPlan, stage: str, piece: Piece, query: int) -> Partial:
     report_progress()
-    return {stage: plan.scorer.score(plan.queries[query][plan.stages.index(stage)], piece)}
+    return {
+        stage: plan.scorer_of(stage).score(plan.queries[query][plan.stages.index(stage)], piece)
+    }
 
 
 def score_parts(store: Store, plan: MatchPlan, parts: Sequence[Part]) -> list[Partial]:
@@ -95,4 +113,4 @@ class Pile:
         )
 
     def _combine(self, stage: str) -> Columns:
-        return self._plan.scorer.combine(self._query[stage], self._waiting[stage])
+        return self._plan.scorer_of(stage).combine(self._query[stage], self._waiting[stage])

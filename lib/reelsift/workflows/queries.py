@@ -11,6 +11,7 @@ from reelsift.arrays import Array, Ragged, concatenate, take
 from reelsift.codebooks.tree import VocabularyTree
 from reelsift.errors import InputError
 from reelsift.features import sift
+from reelsift.features.embedding import Embedding
 from reelsift.features.local import LocalFeatures
 from reelsift.formats.topics import read_topics
 from reelsift.media.borders import Window, content_box
@@ -56,6 +57,8 @@ def describe_examples(channel: Channel, examples: Sequence[Example]) -> Ragged:
 
     Keypoints also have their `distance` from the mask.
     """
+    if isinstance(embedding := channel.features, Embedding):
+        return Ragged.join([embedding.describe_object(each.picture, each.box) for each in examples])
     views = []
     for number, example in enumerate(examples):
         view = _describe(channel, example).with_rows(example=np.array([number]))
@@ -111,7 +114,7 @@ def _closer_looks(example: Example, longest_side: int) -> Iterator[tuple[Window,
 def _extract(extractor: LocalFeatures, example: Example, window: Window, zoom: float) -> Ragged:
     features = extractor.extract(example.picture, window, zoom)
     distance = example.distances(features.items["keypoints"])
-    return Ragged(features.rows, features.offsets, features.items | {"distance": distance})
+    return features.with_items(features.items | {"distance": distance})
 
 
 def _mirror(view: Ragged) -> Ragged:
@@ -119,4 +122,4 @@ def _mirror(view: Ragged) -> Ragged:
     keypoints, descriptors = sift.mirror(view.items["keypoints"], view.items["descriptors"], width)
     box: Array = view.rows["box"] * (-1, 1, -1, 1) + (width, 0, width, 0)
     items = view.items | {"keypoints": keypoints, "descriptors": descriptors}
-    return Ragged(view.rows | {"box": box}, view.offsets, items)
+    return view.with_rows(box=box).with_items(items)

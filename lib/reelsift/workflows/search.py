@@ -1,89 +1,101 @@
-"""Searching one snapshot with one preset, in this process or with the match job."""
+"""Searching one snapshot with one preset, by pictures or by words."""
 
 import logging
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 
 import cv2
 import numpy as np
 from msgspec.structs import replace
-from tqdm import tqdm
 
 from reelsift.arrays import Columns, Ragged, take
 from reelsift.codebooks.tree import VocabularyTree
 from reelsift.errors import InputError
+from reelsift.features.embedding import Embedding
+from reelsift.formats.requests import Request, parse_request
 from reelsift.hits import Hit
 from reelsift.media.examples import Example
 from reelsift.presets import Channel, Preset
-from reelsift.search.scorer import Piece
-from reelsift.store.records import Part, Video
+from reelsift.search.scorer import Scorer
+from reelsift.search.words import Words, as_query
+from reelsift.store.filesystem import scheme_of
+from reelsift.store.records import File, Video
 from reelsift.store.snapshot import Snapshot
 from reelsift.store.store import Store
-from reelsift.workflows import matching
-from reelsift.workflows.batches import part_batches
 from reelsift.workflows.launch import Launcher
-from reelsift.workflows.matching import MatchPlan, Pile
+from reelsift.workflows.matching import MatchPlan
 from reelsift.workflows.options import Options
 from reelsift.workflows.places import Places, searched_parts
 from reelsift.workflows.queries import describe_examples, encode_views
+from reelsift.workflows.scanner import Scanner
+from reelsift.workflows.shelf import Shelf
 from reelsift.workflows.vocabularies import load_tree
 
 log = logging.getLogger(__name__)
 
 Admits = Callable[[Video], bool]
 
-RESIDENT_BYTES = 2 << 30  # Index shards are kept between searches up to this size.
-
 
 class Searcher:
-    """Holds the vocabulary, the collection's figures and the index between searches."""
+    """Holds the vocabulary, the collection's figures and the index. Threads may share one."""
 
-    def __init__(self, store: Store, snapshot: Snapshot, name: str, options: Options) -> None:
+    def __init__(
+        self,
+        store: Store,
+        snapshot: Snapshot,
+        name: str,
+        options: Options,
+        earlier: "Searcher | None" = None,
+    ) -> None:
+        """What the searcher of an `earlier` snapshot has read is not read again."""
         self.snapshot, self._store, self._options = snapshot, store, options
         self.preset = Preset.parse(snapshot.presets[name], f"preset {name}")
         if not self.preset.scorer:
             raise InputError(f"{name} is a preset for `detect`; search with one such as instances")
-        self.scorer, self._places = self.preset.scorer, Places(snapshot.searchable)
-        self._timeline = self._places.timeline
-        self._stages = [each.searched_stage(snapshot.vocabularies) for each in self.preset.channels]
-        self._parts = searched_parts(snapshot, self._stages, name)
-        self._trees = [self._tree(channel) for channel in self.preset.channels]
-        self._figures: list[Columns] | None = None
-        self._resident: dict[str, list[Piece]] = {}
-        self._resident_bytes = 0
-
-    def search_text(
-        self, texts: Mapping[str, str], top: int, admits: Admits | None = None
-    ) -> list[Hit]:
-        raise InputError("this preset can't search by words; ingest with --preset neural")
+        self.scorer, self.places = self.preset.scorer, Places(snapshot.searchable)
+        self.stages = [each.searched_stage(snapshot.vocabularies) for each in self.preset.channels]
+        self.parts = searched_parts(snapshot, self.stages, name)
+        self._shelf: Shelf = Shelf(self._worth_keeping(), earlier._shelf if earlier else None)
+        self.scanner = Scanner(store, self.parts, self._shelf)
+        self._figures: dict[int, Columns] = {}
+        self._counting = threading.Lock()
 
     def search(
         self, topics: Mapping[str, Sequence[Example]], top: int, admits: Admits | None = None
     ) -> list[Hit]:
         """The best shots of each topic, among the videos that a filter `admits`."""
-        scorer, cores = self.scorer, min(self._options.cores or 1 << 16, cv2.getNumberOfCPUs())
-        with Launcher(self._store, self._options) as launcher, ThreadPoolExecutor(cores) as pool:
+        channels = range(len(self.stages))
+        with self._workers() as (launcher, pool):
             views = list(pool.map(self.describe, topics, topics.values()))
-            figures = self._census(launcher, pool)
-            queries = list(pool.map(lambda each: self.prepare(each, figures), views))
-            plan = MatchPlan(scorer, self._stages, queries, figures, self._timeline)
-            rankings = self._match(plan, launcher, pool)
-            if reranker := scorer.reranker():
-                plan = replace(plan, scorer=reranker, queries=[[each] for each in rankings])
-                rankings = self._match(plan, launcher, pool)
-        return [
-            hit
-            for name, ranking in zip(topics, rankings, strict=True)
-            for hit in self._hits(name, take(self._admitted(ranking, admits), slice(top)))
-        ]
+            figures = [self._census(channel, launcher, pool) for channel in channels]
+            queries = list(pool.map(partial(self.prepare, figures=figures), views))
+            plan = MatchPlan(self.scorer, self.stages, queries, figures, self.places.timeline)
+            return self._hits(list(topics), self._rank(plan, launcher, pool, admits), top)
 
-    def _admitted(self, ranking: Columns, admits: Admits | None) -> Columns:
-        if not admits:
-            return ranking
-        kept = np.array(list(map(admits, self.snapshot.searchable)))
-        return take(ranking, kept[self._timeline.moments(ranking["key"])[0]])
+    def search_text(
+        self, texts: Mapping[str, str], top: int, admits: Admits | None = None
+    ) -> list[Hit]:
+        requests, scorer = list(map(parse_request, texts.values())), Words(max(top, Words().kept))
+        return self._hits(list(texts), self.rank_words(requests, scorer, admits), top)
+
+    def rank_words(
+        self, requests: Sequence[Request], scorer: Words, admits: Admits | None
+    ) -> list[Columns]:
+        channel, embedding = self._embedding()
+        phrases = sorted({phrase for request in requests for own in request for phrase in own})
+        vectors = embedding.describe_texts(phrases)
+        with self._workers() as (launcher, pool):
+            figures = self._census(channel, launcher, pool)
+            queries = [
+                [as_query(*(vectors[list(map(phrases.index, own))] for own in request))]
+                for request in requests
+            ]
+            stages = [self.stages[channel]]
+            plan = MatchPlan(scorer, stages, queries, [figures], self.places.timeline)
+            return self._rank(plan, launcher, pool, admits)
 
     def describe(self, name: str, examples: Sequence[Example]) -> list[Ragged]:
         """Each channel's views of a topic's examples."""
@@ -96,85 +108,80 @@ class Searcher:
         return views
 
     def prepare(self, views: Sequence[Ragged], figures: Sequence[Columns]) -> list[Columns]:
-        channels = zip(self.preset.channels, views, self._trees, figures, strict=True)
         return [
-            self.scorer.prepare(encode_views(channel, own, tree), counts)
-            for channel, own, tree, counts in channels
+            self.scorer.of_channel(number).prepare(
+                encode_views(channel, views[number], self._tree(channel)), figures[number]
+            )
+            for number, channel in enumerate(self.preset.channels)
         ]
+
+    @contextmanager
+    def _workers(self) -> Iterator[tuple[Launcher, ThreadPoolExecutor]]:
+        cores = min(self._options.cores or 1 << 16, cv2.getNumberOfCPUs())
+        with Launcher(self._store, self._options) as launcher, ThreadPoolExecutor(cores) as pool:
+            yield launcher, pool
+
+    def _worth_keeping(self) -> Iterator[tuple[File, int]]:
+        """Each file with the memory it takes. Local postings are mapped, and so take none."""
+        for channel in self.preset.channels:
+            if channel.index:
+                yield self.snapshot.vocabularies[channel.codebook_stage].file, 0
+        for number, stage in enumerate(self.stages):
+            for part in self.parts[stage] if self.scorer.of_channel(number).is_compact else ():
+                yield part.file, part.size if scheme_of(self._store.uri) else part.file.size
+
+    def _embedding(self) -> tuple[int, Embedding]:
+        for number, channel in enumerate(self.preset.channels):
+            if isinstance(channel.features, Embedding):
+                return number, channel.features
+        raise InputError("this preset can't search by words; ingest with --preset neural")
 
     def _tree(self, channel: Channel) -> VocabularyTree | None:
         if not channel.index:
             return None
-        vocabulary = self.snapshot.vocabularies[channel.codebook_stage]
-        return load_tree(self._store, vocabulary.file, channel.index.codebook.beam)
+        file = self.snapshot.vocabularies[channel.codebook_stage].file
+        return self._shelf.get(
+            file, partial(load_tree, self._store, file, channel.index.codebook.beam)
+        )
 
-    def _census(self, launcher: Launcher, pool: ThreadPoolExecutor) -> list[Columns]:
-        if self._figures is None:
-            figures: list[Columns] = [{} for _ in self._stages]
-            if census := self.scorer.census():
-                plans = (MatchPlan(census, [s], [[{}]], [{}], self._timeline) for s in self._stages)
-                figures = [self._match(plan, launcher, pool)[0] for plan in plans]
-            self._figures = figures
-        return self._figures
+    def _census(self, channel: int, launcher: Launcher, pool: ThreadPoolExecutor) -> Columns:
+        census: Scorer | None = self.scorer.of_channel(channel).census()
+        with self._counting:
+            if census and channel not in self._figures:
+                plan = MatchPlan(census, [self.stages[channel]], [[{}]], [{}], self.places.timeline)
+                self._figures[channel] = self.scanner.run(plan, launcher, pool)[0]
+        return self._figures.get(channel, {})
 
-    def _match(
-        self, plan: MatchPlan, launcher: Launcher, pool: ThreadPoolExecutor
+    def _rank(
+        self, plan: MatchPlan, launcher: Launcher, pool: ThreadPoolExecutor, admits: Admits | None
     ) -> list[Columns]:
-        parts = [part for stage in set(plan.stages) for part in self._parts[stage]]
-        queries = range(len(plan.queries))
-        if self._options.runner:
-            rankings = dict(
-                launcher.run("match", plan, part_batches(parts, launcher), len(queries))
-            )
-            return [rankings[query] for query in queries]
-        piles = [Pile(plan, query) for query in queries]
-        with tqdm(parts, "match", unit="part", delay=1, disable=not self._options.progress) as bar:
-            work = (
-                (plan, part.stage, piece, query)
-                for part in bar
-                for piece in self._pieces(plan, part)
-                for query in queries
-            )
-            for (*_, query), partial in _in_step(
-                pool, matching.score_piece, work, 2 * launcher.cores
-            ):
-                piles[query].add(partial)
-        return list(pool.map(Pile.ranking, piles))
+        videos = {v.id for v in self.snapshot.searchable if admits(v)} if admits else None
+        if videos is not None and not all(
+            any(videos & part.videos.keys() for part in self.parts[stage]) for stage in plan.stages
+        ):
+            return [{"key": np.zeros(0, np.int64), "score": np.zeros(0)} for _ in plan.queries]
+        rankings = self.scanner.run(plan, launcher, pool, videos)
+        if reranker := plan.scorer.reranker():
+            follow_up = partial(plan.scorer.follow_up, figures=plan.figures)
+            queries = list(map(follow_up, plan.queries, rankings))
+            plan = replace(plan, scorer=reranker, queries=queries)
+            rankings = self.scanner.run(plan, launcher, pool, videos)
+        return rankings
 
-    def _pieces(self, plan: MatchPlan, part: Part) -> Iterable[Piece]:
-        if part.file.name in self._resident:
-            return self._resident[part.file.name]
-        pieces = matching.read_pieces(self._store, plan, part)
-        # Chunks of descriptors take longer to match than to read, and may be terabytes.
-        if plan.scorer.ENCODING and self._resident_bytes + part.size <= RESIDENT_BYTES:
-            self._resident_bytes += part.size
-            return self._resident.setdefault(part.file.name, list(pieces))
-        return pieces
+    def _hits(self, queries: Sequence[str], rankings: Sequence[Columns], top: int) -> list[Hit]:
+        return [
+            hit
+            for query, ranking in zip(queries, rankings, strict=True)
+            for hit in self._hits_of(query, take(ranking, slice(top)))
+        ]
 
-    def _hits(self, query: str, ranking: Columns) -> Iterator[Hit]:
+    def _hits_of(self, query: str, ranking: Columns) -> Iterator[Hit]:
         scores = ranking["score"].tolist()
         checks = ranking["verified"].tolist() if "verified" in ranking else [None] * len(scores)
         if "verified" in ranking and not any(checks):
             log.warning("%s: nothing convincing was found; no hit passed verification.", query)
-        for at, (video, shot, start, end, time) in enumerate(self._places.at(ranking["key"])):
+        for at, (video, shot, start, end, time) in enumerate(self.places.at(ranking["key"])):
             outline = ranking["outline"][at].astype(float).round(1).tolist() if checks[at] else None
             yield Hit(
                 query, at + 1, scores[at], video.path, shot, start, end, time, checks[at], outline
             )
-
-
-def _in_step(
-    pool: ThreadPoolExecutor,
-    function: Callable[..., Any],
-    calls: Iterable[tuple[Any, ...]],
-    ahead: int,
-) -> Iterator[tuple[tuple[Any, ...], Any]]:
-    """As `pool.map`, but `calls` is consumed only a little ahead of the results."""
-    running: deque[tuple[tuple[Any, ...], Future[Any]]] = deque()
-    for call in calls:
-        running.append((call, pool.submit(function, *call)))
-        if len(running) > ahead:
-            call, future = running.popleft()
-            yield call, future.result()
-    for call, future in running:
-        yield call, future.result()

@@ -10,10 +10,11 @@ from reelsift.arrays import Array, Ragged
 from reelsift.codebooks import kmeans
 from reelsift.codebooks.tree import VocabularyTree
 from reelsift.presets import Channel, Index
+from reelsift.store.mapped import write_mappable
 from reelsift.store.records import File, Part
 from reelsift.store.store import Store
 from reelsift.store.tables import read_row_groups, write_table
-from reelsift.store.timeline import Timeline
+from reelsift.store.timeline import PLACES, Timeline
 from reelsift.workflows.children import report_progress
 from reelsift.workflows.vocabularies import load_tree
 
@@ -78,11 +79,10 @@ def build_shard(store: Store, plan: EncodePlan, shares: Sequence[Ragged]) -> Par
     ids, owners = np.unique(frames.rows["video"], return_inverse=True)
     counts = np.bincount(owners, frames.rows.pop("descriptors")).astype(np.int64)
     rows, postings = plan.index.encoding.build(frames, load_tree(store, plan.vocabulary))
-    # Keys and shot numbers hold only for one set of videos, so they are not stored.
-    stored = {name: column for name, column in rows.rows.items() if name not in ("key", "shot")}
+    stored = {name: column for name, column in rows.rows.items() if name not in PLACES}
     return Part(
         plan.stage,
         write_table(store, plan.folder, [Ragged.flat(stored)]),
         dict(zip(ids.tolist(), counts.tolist(), strict=True)),
-        None if postings is None else write_table(store, plan.folder, [postings]),
+        None if postings is None else write_mappable(store, plan.folder, postings),
     )
