@@ -31,10 +31,10 @@ class FileSystem(ABC):
         """The file or folder at `uri`, or None."""
 
     @abstractmethod
-    def walk(self, uri: str) -> Iterator[Entry]:
+    def walk(self, uri: str, hidden: bool = False) -> Iterator[Entry]:
         """Every file below a folder, in no set order; nothing if the folder is missing.
 
-        Files and folders whose names start with a dot are passed over.
+        Files and folders whose names start with a dot are passed over, unless `hidden`.
         """
 
     @abstractmethod

@@ -59,7 +59,7 @@ class Hdfs(FileSystem):
         status = _status(uri)
         return _entry(uri, status) if status else None
 
-    def walk(self, uri: str) -> Iterator[Entry]:
+    def walk(self, uri: str, hidden: bool = False) -> Iterator[Entry]:
         top = self.stat(uri)
         folders = [uri] if top and top.is_folder else []
         while folders:
@@ -69,7 +69,7 @@ class Hdfs(FileSystem):
             except FileNotFoundError:  # Deleted since we saw it.
                 continue
             for name, status in children:
-                if name.startswith("."):
+                if name.startswith(".") and not hidden:
                     continue
                 entry = _entry(_child(folder, name), status)
                 if entry.is_folder:

@@ -5,6 +5,7 @@ import shutil
 import stat
 import uuid
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,7 +20,7 @@ class LocalDisk(FileSystem):
             return None
         return Entry(uri, found.st_size, found.st_mtime_ns // 10**6, stat.S_ISDIR(found.st_mode))
 
-    def walk(self, uri: str) -> Iterator[Entry]:
+    def walk(self, uri: str, hidden: bool = False) -> Iterator[Entry]:
         # Links are followed, since archives are often assembled from them, but no folder twice.
         folders, seen = [uri] if os.path.isdir(uri) else [], set()
         while folders:
@@ -27,13 +28,21 @@ class LocalDisk(FileSystem):
             if (real := os.path.realpath(folder)) in seen:
                 continue
             seen.add(real)
-            for child in sorted(os.scandir(folder), key=lambda child: child.name, reverse=True):
-                if child.name.startswith("."):
+            try:
+                children = sorted(os.scandir(folder), key=attrgetter("name"), reverse=True)
+            except FileNotFoundError:  # Deleted since we saw it.
+                continue
+            for child in children:
+                if child.name[0] == "." and not hidden:
                     continue
-                if child.is_dir():
+                if child.is_file():
+                    try:
+                        found = child.stat()
+                    except FileNotFoundError:
+                        continue
+                    yield Entry(child.path, found.st_size, found.st_mtime_ns // 10**6)
+                elif child.is_dir() and child.name != "lost+found":  # Only root can read that.
                     folders.append(child.path)
-                elif child.is_file() and (entry := self.stat(child.path)):
-                    yield entry
 
     def open(self, uri: str) -> BinaryIO:
         return open(uri, "rb")
@@ -52,6 +61,9 @@ class LocalDisk(FileSystem):
                 file.flush()
                 os.fsync(file.fileno())
             os.link(draft, uri)  # Unlike a rename, this fails if the name is taken.
+        except OSError as error:
+            error.filename = error.filename or uri  # A full disk names no file.
+            raise
         finally:
             draft.unlink(missing_ok=True)
         handle = os.open(folder, os.O_RDONLY)

@@ -1,6 +1,6 @@
 """What a store's manifests say. docs/store.md describes the format."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator, Set
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -9,10 +9,11 @@ from msgspec.structs import replace
 FORMAT = 1
 
 
-class File(Struct, frozen=True):
+class File(Struct, frozen=True, omit_defaults=True):
     name: str  # relative to the store, so that a store can be moved
     size: int
     sha256: str
+    footer: tuple[int, int] | None = None  # a table's length and CRC-32, which Parquet lacks
 
 
 class Shots(Struct, frozen=True):
@@ -23,10 +24,10 @@ class Shots(Struct, frozen=True):
     ends: tuple[float, ...]
 
 
-class Video(Struct, frozen=True, omit_defaults=True):
+class Video(Struct, frozen=True, omit_defaults=True, gc=False):
     """One version of one source file, and what came of reading it."""
 
-    id: int  # A hash of the next four fields: a changed file is another video.
+    id: int  # It follows a file that moves. A file whose content changes is another video.
     path: str
     size: int
     modified_ms: int
@@ -38,13 +39,15 @@ class Video(Struct, frozen=True, omit_defaults=True):
     width: int | None = None  # None if there is no picture
     height: int | None = None
     duration: float | None = None
+    frame_rate: float = 0.0  # as the file states it; 0 if it doesn't
     has_audio: bool = False
     cuts: tuple[float, ...] = ()
+    sha256: str | None = None  # of the file, to know it under another name
+    failed_stages: tuple[str, ...] = ()  # It is usable, but was refused when read again for these.
 
     def unread(self) -> "Video":
-        return Video(
-            self.id, self.path, self.size, self.modified_ms, self.given_shots, self.is_example
-        )
+        facts = self.path, self.size, self.modified_ms, self.given_shots, self.is_example
+        return Video(self.id, *facts, sha256=self.sha256)
 
     @property
     def shot_starts(self) -> tuple[float, ...]:
@@ -67,18 +70,42 @@ class Part(Struct, frozen=True, omit_defaults=True):
     file: File  # one row a frame
     videos: dict[int, int]  # The descriptors it holds of each video. Other videos' rows are dead.
     postings: File | None = None  # one row a word, in an inverted index
+    dead: int = 0  # the `weight` of the videos that it has lost
+    must_go: bool = False  # Its dead rows may be those of a video that was removed.
 
     def only(self, videos: Container[int]) -> "Part":
         return replace(self, videos={id_: n for id_, n in self.videos.items() if id_ in videos})
 
+    def without(self, videos: Set[int]) -> "Part":
+        """The part once the rows of `videos` have died."""
+        if self.videos.keys().isdisjoint(videos):
+            return self
+        rest = self.only(self.videos.keys() - videos)
+        return replace(rest, dead=self.dead + self.weight - rest.weight)
+
+    @property
+    def weight(self) -> int:
+        return len(self.videos) + sum(self.videos.values())
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        return (self.file, self.postings) if self.postings else (self.file,)
+
     @property
     def size(self) -> int:
-        return self.file.size + (self.postings.size if self.postings else 0)
+        return sum(file.size for file in self.files)
+
+
+class Merge(Struct, frozen=True):
+    """One chunk with the live rows of several. It counts only if they are all still in use."""
+
+    old: tuple[str, ...]  # their files' names
+    new: Part
 
 
 class Vocabulary(Struct, frozen=True):
     file: File
-    trained_on: int  # descriptors in the store at the time
+    trained_on: int  # descriptors in the store at the time; 0 for a stand-in during a long run
 
 
 class Trained(Struct, frozen=True):
@@ -92,19 +119,40 @@ class Trained(Struct, frozen=True):
     labels: dict[str, File]
     concepts: "Trained | None" = None  # a bank whose scores are further features
 
+    @property
+    def files(self) -> Iterator[File]:
+        yield from (*self.vocabularies, *self.labels.values())
+        yield from self.concepts.files if self.concepts else ()
+
 
 class Change(Struct, frozen=True, omit_defaults=True):
     """A step from one snapshot to the next. What it names replaces what was there."""
 
     presets: dict[str, dict[str, Any]] = {}
-    videos: tuple[Video, ...] = ()  # by path
+    videos: tuple[Video, ...] = ()  # by path, and by id
     parts: tuple[Part, ...] = ()  # together, all of their videos' rows for their stages
     vocabularies: dict[str, Vocabulary] = {}  # by stage
     models: dict[str, Trained] = {}  # by name
+    merges: tuple[Merge, ...] = ()
+    deleted: tuple[int, ...] = ()  # videos whose files are gone
+    removed: tuple[Video, ...] = ()  # videos to keep out, though their files may remain
+    restored: tuple[int, ...] = ()  # removed videos that may come back
+    discarded: dict[str, tuple[int, ...]] = {}  # by stage, videos whose rows must be made again
+    retired: tuple[str, ...] = ()  # stages whose parts or vocabulary go
+    reported: tuple[int, ...] = ()  # videos that standing queries have now seen
+    oldest: int = 0  # Clean-up may take the files of snapshots before this one.
+    afresh: bool = False  # Start from nothing, as a checkpoint or a roll-back does...
+    unreported: tuple[int, ...] = ()  # ...with these videos yet to be seen by standing queries.
 
 
 class Manifest(Struct, frozen=True):
-    format: int
     run: str
     published: str  # ISO 8601, UTC
+    parent: str  # the seal of the manifest before
+    released: tuple[str, ...]  # files that the snapshot before needs, and this one does not
     changes: tuple[Change, ...]
+
+
+class Checkpoint(Struct, frozen=True):
+    seal: str  # of its snapshot's manifest
+    whole: Change

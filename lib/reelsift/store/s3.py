@@ -36,13 +36,13 @@ class S3(FileSystem):
             return Entry(uri, 0, 0, is_folder=True)
         return None
 
-    def walk(self, uri: str) -> Iterator[Entry]:
+    def walk(self, uri: str, hidden: bool = False) -> Iterator[Entry]:
         bucket, prefix = Location.of(uri).authority, _prefix(uri)
         for page in _pages(uri):
             for item in page:
                 below = "/" + item["Key"].removeprefix(prefix)
                 # Consoles and Hadoop mark folders with empty objects.
-                if "/." not in below and not below.endswith(("/", "_$folder$")):
+                if (hidden or "/." not in below) and not below.endswith(("/", "_$folder$")):
                     yield Entry(f"s3://{bucket}/{item['Key']}", item["Size"], _modified_ms(item))
 
     def open(self, uri: str) -> BinaryIO:

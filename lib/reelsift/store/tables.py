@@ -1,13 +1,16 @@
 """Tables of arrays as Parquet files. Columns cross as whole buffers, never row by row."""
 
+import io
 import json
 import tempfile
+import zlib
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from msgspec.structs import replace
 
 from reelsift.arrays import Array, Columns, Ragged
 from reelsift.errors import ReelsiftError
@@ -63,7 +66,11 @@ class TableWriter:
             notes = {"reelsift.format": str(FORMAT), "reelsift.videos": json.dumps(self._videos)}
             self._writer.add_key_value_metadata(notes)
             self._writer.close()
-            return self._store.add(self._folder, ".parquet", self._draft)
+            self._draft.seek(-8, io.SEEK_END)
+            length = int.from_bytes(self._draft.read(4), "little") + 8
+            self._draft.seek(-length, io.SEEK_END)
+            footer = length, zlib.crc32(self._draft.read())
+            return replace(self._store.add(self._folder, ".parquet", self._draft), footer=footer)
 
 
 def write_table(store: Store, folder: str, row_groups: Iterable[Ragged]) -> File:
@@ -85,23 +92,40 @@ def read_row_groups(
     uri = store.locate(file.name)
     try:
         with store.filesystem.open(uri) as source:
-            parquet = pq.ParquetFile(source, pre_buffer=True, page_checksum_verification=True)
+            parquet = _open_table(source, file)
             held = json.loads(parquet.metadata.metadata[b"reelsift.videos"])
             names = columns and [name for name in parquet.schema_arrow.names if name in columns]
             for number in range(len(held)) if numbers is None else numbers:
                 live = [video for video in held[number] if videos is None or video in videos]
                 if videos is not None and not live:
                     continue
-                table = _from_arrow(parquet.read_row_group(number, names, use_threads=False))
+                group = parquet.read_row_group(number, names, use_threads=False)
+                if len(group) != parquet.metadata.row_group(number).num_rows:
+                    raise ValueError("rows are missing")  # No checksum covers a page's header.
+                table = _from_arrow(group)
                 if len(live) < len(held[number]):
                     table = table.take(np.isin(table.rows["video"], live))
                 yield table
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:
-        raise ReelsiftError(f"{uri} is damaged or out of reach: {error}") from error
+        raise ReelsiftError(
+            f"{uri} is damaged or out of reach ({str(error).strip()}); run `reelsift verify`"
+        ) from error
 
 
 def read_table(store: Store, file: File, columns: Collection[str] | None = None) -> Ragged:
     return Ragged.join(list(read_row_groups(store, file, columns)))
+
+
+def _open_table(source: BinaryIO, file: File) -> Any:
+    assert file.footer
+    length, checksum = file.footer
+    source.seek(file.size - length)
+    if zlib.crc32(footer := source.read(length)) != checksum:
+        raise ValueError("its footer's checksum differs")
+    metadata = pq.read_metadata(pa.BufferReader(footer))
+    return pq.ParquetFile(
+        source, metadata=metadata, pre_buffer=True, page_checksum_verification=True
+    )
 
 
 def _to_arrow(column: Array) -> Any:

@@ -1,6 +1,7 @@
 """Sharing work out evenly among tasks."""
 
 import heapq
+import math
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -18,6 +19,17 @@ def deal(weighted: Sequence[tuple[Item, float]], count: int) -> list[list[Item]]
         pile.append(item)
         heapq.heapreplace(piles, (load + weight, number, pile))
     return [pile for _, _, pile in sorted(piles, reverse=True) if pile]
+
+
+def pack(weighted: Sequence[tuple[Item, float]], capacity: float) -> list[list[Item]]:
+    """Runs of items, in order and of about equal weight, that average no more than `capacity`."""
+    total = sum(weight for _, weight in weighted)
+    count, before = math.ceil(total / capacity), 0.0
+    runs: dict[int, list[Item]] = {}
+    for item, weight in weighted:
+        runs.setdefault(int((before + weight / 2) * count / (total + 1)), []).append(item)
+        before += weight
+    return list(runs.values())
 
 
 def part_batches(parts: Sequence[Part], launcher: Launcher) -> list[list[Part]]:

@@ -14,6 +14,7 @@ from reelsift.presets import Channel
 from reelsift.store.records import Part, Video
 from reelsift.store.store import Store
 from reelsift.store.tables import TableWriter
+from reelsift.workflows.arrivals import digest
 from reelsift.workflows.children import Lost, Pulse, guarded
 from reelsift.workflows.describing import Described, describe_span
 from reelsift.workflows.spans import Span
@@ -51,7 +52,7 @@ def extract(store: Store, plan: ExtractPlan, spans: Sequence[Span]) -> Iterator[
             if chunks[result.stage].writer.nbytes >= plan.chunk_bytes:
                 yield chunks.pop(result.stage).finish()
         elif isinstance(result, Lost):
-            yield Outcome(_refuse(span.video, result.reason, result.was_killed), span.start)
+            yield Outcome(refuse(span.video, result.reason, result.was_killed), span.start)
         else:
             yield Outcome(result, span.start)
     for chunk in chunks.values():
@@ -63,13 +64,13 @@ def merge_outcomes(outcomes: Iterable[Outcome]) -> Outcome:
     spans = [outcome.video for outcome in sorted(outcomes, key=lambda outcome: outcome.start)]
     if refused := [span for span in spans if span.status == "refused"]:
         return Outcome(refused[0], spans=len(spans))
-    first = next((span for span in spans if span.width), spans[0])
+    first = replace(next((span for span in spans if span.width), spans[0]), sha256=spans[0].sha256)
     duration = round(max(span.duration or 0 for span in spans), 3)
     reason = next((span.reason for span in spans if span.reason), None)
     late = [start for start in first.shot_starts if first.given_shots and start >= duration]
     if late and len(late) == len(first.shot_starts):
         reason = f"no_shots: all of its given shots start after its end at {duration:.1f} s"
-        return Outcome(_refuse(first, reason), spans=len(spans))
+        return Outcome(refuse(first, reason), spans=len(spans))
     if late and not reason:
         reason = f"short: {len(late)} given shots start after its end at {duration:.1f} s"
     cuts = tuple(sorted({cut for span in spans for cut in span.cuts if 0 < cut < duration}))
@@ -91,17 +92,20 @@ class _Chunk:
         return Receipt(Part(self.stage, self.writer.finish(), dict(self.descriptors)))
 
 
-def _refuse(video: Video, reason: str, retry: bool = False) -> Video:
+def refuse(video: Video, reason: str, retry: bool = False) -> Video:
     return replace(video, status="refused", reason=reason, retry=retry, width=None, height=None)
 
 
 def _read(plan: ExtractPlan, span: Span, pulse: Pulse) -> Iterator[Described | Video]:
     """The features of a span's samples, then what it showed of its video."""
+    if span.start == 0 and not span.video.sha256:
+        # First, so that the digest of a finished copy never vouches for the rows of half of it.
+        span = replace(span, video=replace(span.video, sha256=digest(span.location, pulse)))
     try:
         yield from describe_span(
             {stage: plan.channels[stage] for stage in span.stages}, span, pulse
         )
     except MediaError as error:
-        yield _refuse(span.video, str(error))
+        yield refuse(span.video, str(error))
     except OSError as error:
-        yield _refuse(span.video, f"unreadable: {error.strerror or error}", retry=True)
+        yield refuse(span.video, f"unreadable: {error.strerror or error}", retry=True)

@@ -1,31 +1,44 @@
 """Ingestion: do whatever the store lacks, then publish it."""
 
+import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from reelsift.errors import ReelsiftError
 from reelsift.formats.shots import Shot
-from reelsift.store.filesystem import Entry, filesystem_for, scheme_of
+from reelsift.store.filesystem import Entry, scheme_of
 from reelsift.store.records import Change, Part, Video
 from reelsift.store.store import Store
+from reelsift.workflows.arrivals import Arrivals, is_at, look_up, shots_by_path, sort_arrivals
 from reelsift.workflows.draft import Draft
-from reelsift.workflows.extraction import ExtractPlan, Outcome, Receipt
+from reelsift.workflows.extraction import ExtractPlan, Outcome, Receipt, refuse
 from reelsift.workflows.indexes import borrow_vocabularies, update_index
 from reelsift.workflows.launch import Launcher
-from reelsift.workflows.sources import new_videos
+from reelsift.workflows.options import PUBLISH_MINUTES
+from reelsift.workflows.rounds import rounds
 from reelsift.workflows.spans import Span, plan_batches
+
+if TYPE_CHECKING:
+    from reelsift.workflows.upkeep.estimating import Estimate
+
+
+log = logging.getLogger(__name__)
+
+STILL_COPYING = "still_copying: it changed while it was being read"
 
 
 @dataclass(frozen=True)
 class Ingested:
     snapshot: int  # the store's newest afterwards
     videos: tuple[Video, ...]  # those that this run read, or would read
+    estimate: "Estimate | None" = None  # in a dry run
 
     @property
     def refused(self) -> tuple[Video, ...]:
@@ -39,22 +52,51 @@ def pending(
     retry: bool = False,
     as_examples: bool = False,
 ) -> list[Span]:
-    """The videos to decode, whole, each with the stages that it lacks."""
-    known, stages = draft.snapshot.videos, defaultdict[str, set[str]](set)
+    """The videos to decode, whole, each with the stages that it lacks. Moves go in the draft."""
+    given = shots_by_path(shots or {}, entries)
+    arrivals = sort_arrivals(draft.snapshot, entries, given, retry, as_examples)
+    if arrivals.barred:
+        log.warning(
+            "Left out %d removed videos, such as %s. To bring one back, ingest it by its own path.",
+            len(arrivals.barred),
+            arrivals.barred[0].path,
+        )
+    record_moves(draft, arrivals)
+    return spans_for(draft, arrivals.unread)
+
+
+def record_moves(draft: Draft, arrivals: Arrivals) -> None:
+    """Including those of removed videos, which then need not be recognised again."""
+    barred = tuple(video for video in arrivals.barred if video.id not in draft.snapshot.removed)
+    if arrivals.moved or barred:
+        draft.apply(Change(videos=tuple(arrivals.moved), removed=barred))
+
+
+def spans_for(draft: Draft, unread: Sequence[Video]) -> list[Span]:
+    """Spans for these videos, and for the stored ones that lack a stage."""
+    snapshot, stages = draft.snapshot, defaultdict[str, set[str]](set)
     for channel, videos in draft.channels():
-        for video in draft.snapshot.lacking(channel.features_stage, videos):
-            stages[video.path].add(channel.features_stage)
-    fresh = new_videos(entries, shots or {}, known, retry, as_examples)
+        stage = channel.features_stage
+        for video in snapshot.lacking(stage, videos):
+            if stage not in video.failed_stages:
+                stages[video.path].add(stage)
+    now, spans = look_up(stages.keys() - {video.path for video in unread}), {}
+    for path, own in stages.items():
+        video = snapshot.videos[path].unread()
+        if not now.get(path):
+            video = refuse(video, "unreadable: the file is out of reach", retry=True)
+        spans[path] = Span(video, path, tuple(sorted(own)))
     # Stored videos that need a new preset may have changed since, too.
-    unlisted = sorted(stages.keys() - {entry.uri for entry in entries})
-    found = list(filter(None, (filesystem_for(path).stat(path) for path in unlisted)))
-    fresh += new_videos(found, {}, known, retry=False, as_examples=True)
-    spans = {
-        path: Span(known[path].unread(), path, tuple(sorted(own))) for path, own in stages.items()
-    }
+    changed = [
+        entry for path, entry in now.items() if entry and not is_at(spans[path].video, entry)
+    ]
+    arrivals = sort_arrivals(snapshot, changed, {}, as_examples=True)
+    for video in arrivals.moved:  # Only touched.
+        spans[video.path] = replace(spans[video.path], video=video.unread())
     wanted = {flag: tuple(draft.feature_channels(for_examples=flag)) for flag in (False, True)}
-    spans |= {video.path: Span(video, video.path, wanted[video.is_example]) for video in fresh}
-    return list(spans.values())
+    for video in (*unread, *arrivals.unread):
+        spans[video.path] = Span(video, video.path, wanted[video.is_example])
+    return [span for _, span in sorted(spans.items())]
 
 
 def ingest(
@@ -62,19 +104,35 @@ def ingest(
     spans: Sequence[Span],
     lender: Store | None = None,
     then: Callable[[], None] = lambda: None,
+    publish_minutes: float = PUBLISH_MINUTES,
 ) -> Ingested:
-    """Extract `spans`, bring every index up to date, and publish that with what `then` adds."""
+    """Extract `spans` and index them, publishing as it goes; what `then` adds goes with the last."""
     read: dict[str, Video] = {}
-    first = [spans]
 
-    def complete() -> None:
+    def complete(fresh: list[list[Span]], is_last: bool) -> None:
         borrowed = borrow_vocabularies(draft, lender) if lender else set()
-        read.update((v.path, v) for v in _extract(draft, first.pop() if first else pending(draft)))
+        # Called again, it does what the union with another run's work lacks.
+        own = fresh.pop() if fresh else spans_for(draft, ()) if is_last else []
+        read.update((video.path, video) for video in _extract(draft, own))
         for channel, videos in draft.channels():
-            update_index(draft, channel, videos, may_relearn=channel.codebook_stage not in borrowed)
-        then()
+            may_relearn = channel.codebook_stage not in borrowed
+            update_index(draft, channel, videos, may_relearn, is_last)
+        if is_last:
+            then()
 
-    return Ingested(draft.publish(complete), tuple(read.values()))
+    done = 0
+    for own, is_last in rounds(spans, draft.launcher.cores, 60 * publish_minutes):
+        done += len(own)
+        number = draft.publish(partial(complete, [own], is_last))
+        if not is_last:
+            log.info("Published snapshot %d: %d of %d files are read.", number, done, len(spans))
+    if len(own) < len(spans) and (
+        rest := [s for s in spans_for(draft, ()) if s.location not in read]
+    ):
+        number = draft.publish(
+            partial(complete, [rest], True)
+        )  # An earlier round met a new preset.
+    return Ingested(number, tuple(read.values()))
 
 
 def _extract(draft: Draft, spans: Sequence[Span]) -> list[Video]:
@@ -82,13 +140,22 @@ def _extract(draft: Draft, spans: Sequence[Span]) -> list[Video]:
     parts: list[Part] = []
     if readable := [span for span in spans if span.video.status != "refused"]:
         decoded, parts = _run_extract_job(draft, readable)
-        videos += decoded
-    refused = {video.id for video in videos if video.status == "refused"}
-    # A file that is stored and unchanged is not lost because it can't be read today.
-    spared = refused & {video.id for video in draft.snapshot.usable}
-    changed = [v for v in videos if v.id not in spared and draft.snapshot.videos.get(v.path) != v]
+        now = look_up([video.path for video in decoded])
+        for video in decoded:
+            has_changed = (entry := now.get(video.path)) and not is_at(video, entry)
+            videos.append(refuse(video, STILL_COPYING, retry=True) if has_changed else video)
+    stages, changed = {span.video.id: span.stages for span in spans}, []
+    for video in videos:
+        old = draft.snapshot.by_id.get(video.id)
+        if old and old.status != "refused" and video.status == "refused":
+            # A file that is stored and unchanged is not lost because it can't be read today.
+            failed = () if video.retry else stages[video.id]
+            video = replace(old, failed_stages=tuple(sorted({*old.failed_stages, *failed})))
+        if video != old:
+            changed.append(video)
     if changed or parts:
-        live = (part.only(part.videos.keys() - refused) for part in parts)
+        refused = {video.id for video in videos if video.status == "refused"}
+        live = (part.without(refused) for part in parts)
         draft.apply(Change(videos=tuple(changed), parts=tuple(live)))
     return videos
 
@@ -97,6 +164,7 @@ def _run_extract_job(draft: Draft, spans: list[Span]) -> tuple[list[Video], list
     launcher, needed = draft.launcher, {stage for span in spans for stage in span.stages}
     channels = {stage: c for stage, c in draft.feature_channels().items() if stage in needed}
     if launcher.stages_local_files:
+        launcher.lease.hold()
         with ThreadPoolExecutor(8) as pool:
             spans = list(pool.map(partial(_stage, launcher), spans))
     launcher.locations |= {span.location for span in spans}

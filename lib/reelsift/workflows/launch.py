@@ -8,11 +8,11 @@ import math
 import re
 import sys
 import tempfile
-import uuid
+import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
 from functools import cached_property
 from importlib import import_module, resources
 from pathlib import Path
@@ -22,6 +22,7 @@ import cv2
 
 from reelsift.errors import InputError, ReelsiftError
 from reelsift.store.filesystem import scheme_of, task_environment
+from reelsift.store.leases import Lease, new_run
 from reelsift.store.store import Store
 from reelsift.workflows import failures, wire
 from reelsift.workflows.options import Options
@@ -36,10 +37,13 @@ class Launcher:
 
     def __init__(self, store: Store, options: Options) -> None:
         self.store, self.options = store, options
-        self.run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:12]}"
+        self.run_id = new_run()
+        self.lease = Lease(store, self.run_id)
+        self.seconds = defaultdict[str, float](float)  # spent on the jobs of each name
         self.work = f"work/{self.run_id}"  # scratch space on the store
         self.locations = {store.uri}  # what tasks must be able to reach
         self._jobs = 0
+        self._unswept: list[str] = []
         self._yarn: failures.YarnJob | None = None  # the latest
         self._cleanup = ExitStack()
         local_cores = 1 if options.runner == "inline" else cv2.getNumberOfCPUs()
@@ -56,14 +60,23 @@ class Launcher:
             )
 
     def __enter__(self) -> Self:
+        self.lease.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         try:
             self._cleanup.close()  # First, since a cluster costs money and may still be writing.
         finally:
-            if self._jobs or self.options.is_cluster:
+            self.lease.stop()
+            if self.lease.is_taken or self.options.is_cluster:
                 self.store.filesystem.delete(self.store.locate(self.work))
+
+    def sweep(self) -> None:
+        """Free the scratch space of the jobs so far, whose results must have been used."""
+        if self.stages_local_files:
+            self._unswept.append(f"{self.work}/sources")
+        while self._unswept:
+            self.store.filesystem.delete(self.store.locate(self._unswept.pop()))
 
     @property
     def stages_local_files(self) -> bool:
@@ -80,8 +93,11 @@ class Launcher:
         self, name: str, plan: object, tasks: Sequence[object], reducers: int = 1
     ) -> list[tuple[Any, Any]]:
         """Run `reelsift_jobs.mr_<name>` with one mapper for each task, and return its records."""
+        started = time.monotonic()
+        self.lease.hold()
         self._jobs += 1
         folder = f"{self.work}/{self._jobs}-{name}"
+        self._unswept.append(folder)
         self.store.write(f"{folder}/plan", wire.to_bytes(plan))
         # mrjob's own runners read only local files, and a cluster only shared ones.
         exchange = self.store if self.options.is_cluster else Store(str(self._local_folder))
@@ -104,6 +120,7 @@ class Launcher:
                 if self.options.runner == "hadoop":
                     self._yarn = failures.YarnJob(runner.get_hadoop_bin(), self._tag)
                 runner.run()
+        self.seconds[name] += time.monotonic() - started
         outputs = sorted(
             entry.uri for entry in exchange.filesystem.walk(exchange.locate(f"{folder}/out"))
         )

@@ -40,7 +40,7 @@ class Span(Struct, frozen=True):
         return self.start <= time < self.stop
 
 
-class _Extent(NamedTuple):
+class Extent(NamedTuple):
     duration: float
     pixels: int
     seeks: bool
@@ -57,7 +57,7 @@ def open_video(location: str, pulse: Pulse) -> Iterator[Reader]:
 def plan_batches(whole: Sequence[Span], launcher: Launcher) -> list[list[Span]]:
     """Batches that keep every core busy to the end."""
     large = [span.video.path for span in whole if span.video.size > SMALL_FILE]
-    extents = _measure(large, launcher.cores)
+    extents = measure(large, launcher.cores)
     pieces = []
     for span in whole:
         extent = extents.get(span.video.path)
@@ -69,9 +69,9 @@ def plan_batches(whole: Sequence[Span], launcher: Launcher) -> list[list[Span]]:
     return deal(pieces, launcher.task_count(total / BATCH_COST, total / LEAST_BATCH_COST))
 
 
-def _split(span: Span, extent: _Extent | None) -> list[Span]:
+def _split(span: Span, extent: Extent | None) -> list[Span]:
     """This depends on the file alone, so that no answer can depend on the number of tasks."""
-    if not extent:
+    if not extent or span.stop <= LONGEST:  # An excerpt is short already.
         return [span]
     pieces = math.ceil(extent.duration * extent.pixels / SPAN_COST)
     pieces = min(pieces, int(extent.duration // SHORTEST_SPAN), span.video.size // 2**13)
@@ -84,16 +84,16 @@ def _split(span: Span, extent: _Extent | None) -> list[Span]:
     ]
 
 
-def _measure(paths: list[str], cores: int) -> Mapping[str, _Extent]:
+def measure(paths: list[str], cores: int) -> Mapping[str, Extent]:
     """What each file's header claims. One that won't tell is left for its task to report."""
 
-    def probe(path: str, pulse: Pulse) -> Iterator[_Extent]:
+    def probe(path: str, pulse: Pulse) -> Iterator[Extent]:
         try:
             with open_video(path, pulse) as reader:
                 if 0 < reader.stated_duration < LONGEST:
-                    yield _Extent(reader.stated_duration, reader.pixels, reader.seeks)
+                    yield Extent(reader.stated_duration, reader.pixels, reader.seeks)
         except (MediaError, OSError):
             return
 
     extents = guarded(probe, paths, children=min(cores, 16))
-    return {path: extent for path, extent in extents if isinstance(extent, _Extent)}
+    return {path: extent for path, extent in extents if isinstance(extent, Extent)}

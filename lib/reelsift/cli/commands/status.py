@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import asdict
 
 import click
 
@@ -11,9 +12,14 @@ VIDEO_FIELDS = ("status", "reason", "width", "height", "duration", "has_audio", 
 @click.command()
 @store_option
 @click.option("--videos", "per_video", is_flag=True, help="A line for each video.")
+@click.option("--snapshots", is_flag=True, help="A line for each snapshot that is kept.")
 @format_option()
-def status_command(store: str, per_video: bool, layout: str) -> None:
+def status_command(store: str, per_video: bool, snapshots: bool, layout: str) -> None:
     """Say what a store holds."""
+    if snapshots:
+        kept = map(asdict, open_collection(store).snapshots())
+        write_records(kept, ("snapshot", "published", "run", "changes"), layout)
+        return
     found = open_collection(store).status()
     videos = [video for video in found.videos if not video.is_example]
     if per_video:
