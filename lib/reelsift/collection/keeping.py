@@ -1,17 +1,28 @@
 """Filling a store, and keeping it sound."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from reelsift.collection.base import DEFAULT_PRESET, Base, Location, several
+from reelsift.errors import InputError
+from reelsift.formats.config import KEEP_DAYS, PUBLISH_MINUTES
+from reelsift.store.cleaning import Cleaned, clean
+from reelsift.store.filesystem import canonical
+from reelsift.store.history import Unreadable
 from reelsift.store.records import Video
+from reelsift.store.snapshot import Snapshot
 from reelsift.store.store import Store
 
 if TYPE_CHECKING:
     from reelsift.workflows.doctor import Checkup
+    from reelsift.workflows.draft import Draft
     from reelsift.workflows.ingest import Ingested
+    from reelsift.workflows.upkeep.compaction import Compacted
+    from reelsift.workflows.upkeep.undoing import Publication
+    from reelsift.workflows.upkeep.verifying import Damage
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,7 @@ class Keeping(Base):
         codebook_from: Location | None = None,
         retry: bool = False,
         dry_run: bool = False,
+        publish_minutes: float = PUBLISH_MINUTES,
     ) -> "Ingested":
         """Add what is new among `sources`, and bring every preset of the store up to date.
 
@@ -43,19 +55,90 @@ class Keeping(Base):
         from reelsift.workflows.given_shots import load_shots
         from reelsift.workflows.ingest import Ingested, ingest, pending
         from reelsift.workflows.sources import list_media
+        from reelsift.workflows.upkeep.estimating import estimate
+        from reelsift.workflows.upkeep.undoing import restore
 
         chosen = {
             preset_name(name): load_preset(name) for name in several(presets) or [DEFAULT_PRESET]
         }
         lender = Store(os.fspath(codebook_from)) if codebook_from else None
-        entries = list_media(several(sources))
+        named = several(sources)
+        entries = list_media(named)
         table = load_shots(shots, entries) if shots else {}
         with self._launcher() as launcher:
             draft = Draft(launcher, chosen)
+            restore(draft, set(map(canonical, named)))
             spans = pending(draft, entries, table, retry)
             if dry_run:
-                return Ingested(draft.snapshot.number, tuple(span.video for span in spans))
-            return ingest(draft, spans, lender)
+                videos = tuple(span.video for span in spans)
+                return Ingested(draft.snapshot.number, videos, estimate(draft, spans, lender))
+            return ingest(draft, spans, lender, publish_minutes=publish_minutes)
+
+    def remove(
+        self, videos: Location | Iterable[Location], *, dry_run: bool = False
+    ) -> list[Video]:
+        """Take files, or all below folders, out of results, and keep them out of later ingestions.
+
+        `clean` takes their rows off the disk, once no snapshot that it keeps holds them.
+        """
+        from reelsift.workflows.upkeep.undoing import named_videos, remove
+
+        if not all(named := [os.fspath(video) for video in several(videos)]):
+            raise InputError("a video's path is empty")
+        paths = list(map(canonical, named))
+        if dry_run:
+            return named_videos(self._published(), paths)
+        with self._draft() as draft:
+            return remove(draft, paths)
+
+    def compact(self, *, thorough: bool = True) -> "Compacted":
+        """Merge small files and drop dead rows; unless `thorough`, only where that pays."""
+        from reelsift.workflows.upkeep.compaction import compact, thoroughly, tiered
+
+        with self._draft() as draft:
+            return compact(draft, thoroughly if thorough else tiered)
+
+    def clean(self, *, keep_days: float = KEEP_DAYS, dry_run: bool = False) -> Cleaned:
+        """Delete what no running work needs, nor any snapshot of the last `keep_days`."""
+        if not keep_days >= 0:
+            raise InputError("keep_days must be 0 or more")
+        stages = self._published().stages.values()
+        try:
+            if not dry_run and any(part.must_go for parts in stages for part in parts):
+                from reelsift.workflows.upkeep.compaction import compact, only_erasing
+
+                with self._draft() as draft:
+                    compact(draft, only_erasing)
+        finally:  # On a full disk, this is what lets the next try succeed.
+            cleaned = clean(self._store, self._published(), keep_days * 86_400, dry_run)
+        return cleaned
+
+    def verify(self, *, repair: bool = False) -> "list[Damage]":
+        """Check every file of the newest snapshot. `repair` makes damaged ones again."""
+        from reelsift.workflows.upkeep.verifying import find_damage, repair_damage
+
+        try:
+            self._published()
+        except Unreadable:
+            if damage := find_damage(self._store, Snapshot()):
+                return damage
+            raise
+        with self._draft() as draft:
+            damage = find_damage(self._store, draft.snapshot)
+            return repair_damage(draft, damage) if repair and damage else damage
+
+    def snapshots(self) -> "list[Publication]":
+        """Those that `rollback` can return to, oldest first."""
+        from reelsift.workflows.upkeep.undoing import publications
+
+        return publications(self._store, self._published())
+
+    def rollback(self, snapshot: int) -> int:
+        """Publish an earlier snapshot's contents again. Returns the new snapshot's number."""
+        from reelsift.workflows.upkeep.undoing import roll_back
+
+        with self._draft() as draft:
+            return roll_back(draft, snapshot)
 
     def doctor(self, sources: Location | Iterable[Location] = ()) -> "list[Checkup]":
         """Try each worker's versions, codecs and access to the store and `sources`."""
@@ -69,3 +152,10 @@ class Keeping(Base):
         videos = [video for _, video in sorted(snapshot.videos.items())]
         models = {name: list(model.labels) for name, model in sorted(snapshot.models.items())}
         return Status(self._store.uri, snapshot.number, sorted(snapshot.presets), models, videos)
+
+    @contextmanager
+    def _draft(self) -> "Iterator[Draft]":
+        from reelsift.workflows.draft import Draft
+
+        with self._launcher() as launcher:
+            yield Draft(launcher, {}, self._published())

@@ -13,6 +13,10 @@ log = logging.getLogger(__name__)
 
 
 class Draft:
+    published: Snapshot  # the one that it builds on
+    snapshot: Snapshot  # with its changes
+    folder: str  # for its files
+
     def __init__(
         self, launcher: Launcher, presets: Mapping[str, Preset], known: Snapshot | None = None
     ) -> None:
@@ -51,23 +55,23 @@ class Draft:
                 complete()
             except BaseException:
                 self.store.filesystem.delete(self.store.locate(self.folder))
-                self._begin(self._parent)
+                self._begin(self.published)
                 raise
             if not self._changes:
-                return self._parent.number
+                return self.published.number
             self.launcher.lease.hold()
             changes = [*self._changes, *self._retirement()]
-            if published := self.store.publish(self._parent, changes, self.launcher.run_id):
+            if published := self.store.publish(self.published, changes, self.launcher.run_id):
                 self._begin(published)
                 self.launcher.sweep()
                 return published.number
             # The run that won may have added videos, a preset or a vocabulary.
             log.info("Another run published first; building on its snapshot.")
-            self._parent = self.store.latest(self._parent)
-            self.snapshot = self._parent.after(self._changes)
+            self.published = self.store.latest(self.published)
+            self.snapshot = self.published.after(self._changes)
 
     def _begin(self, parent: Snapshot) -> None:
-        self._parent = self.snapshot = parent
+        self.published = self.snapshot = parent
         self._changes: list[Change] = []
         # A folder for each publication, so that a failure can delete just what is unpublished.
         self.folder = f"data/{self.launcher.run_id}/{parent.number + 1}"

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from reelsift.errors import ReelsiftError
+from reelsift.formats.config import PUBLISH_MINUTES
 from reelsift.formats.shots import Shot
 from reelsift.store.filesystem import Entry, scheme_of
 from reelsift.store.records import Change, Part, Video
@@ -21,7 +22,6 @@ from reelsift.workflows.draft import Draft
 from reelsift.workflows.extraction import ExtractPlan, Outcome, Receipt, refuse
 from reelsift.workflows.indexes import borrow_vocabularies, update_index
 from reelsift.workflows.launch import Launcher
-from reelsift.workflows.options import PUBLISH_MINUTES
 from reelsift.workflows.rounds import rounds
 from reelsift.workflows.spans import Span, plan_batches
 
@@ -69,7 +69,9 @@ def record_moves(draft: Draft, arrivals: Arrivals) -> None:
     """Including those of removed videos, which then need not be recognised again."""
     barred = tuple(video for video in arrivals.barred if video.id not in draft.snapshot.removed)
     if arrivals.moved or barred:
-        draft.apply(Change(videos=tuple(arrivals.moved), removed=barred))
+        paths = {video.path for video in barred} & draft.snapshot.videos.keys()
+        overwritten = tuple(draft.snapshot.videos[path].id for path in paths)
+        draft.apply(Change(videos=tuple(arrivals.moved), removed=barred, deleted=overwritten))
 
 
 def spans_for(draft: Draft, unread: Sequence[Video]) -> list[Span]:
@@ -87,9 +89,7 @@ def spans_for(draft: Draft, unread: Sequence[Video]) -> list[Span]:
             video = refuse(video, "unreadable: the file is out of reach", retry=True)
         spans[path] = Span(video, path, tuple(sorted(own)))
     # Stored videos that need a new preset may have changed since, too.
-    changed = [
-        entry for path, entry in now.items() if entry and not is_at(spans[path].video, entry)
-    ]
+    changed = [each for path, each in now.items() if each and not is_at(spans[path].video, each)]
     arrivals = sort_arrivals(snapshot, changed, {}, as_examples=True)
     for video in arrivals.moved:  # Only touched.
         spans[video.path] = replace(spans[video.path], video=video.unread())
@@ -106,32 +106,28 @@ def ingest(
     then: Callable[[], None] = lambda: None,
     publish_minutes: float = PUBLISH_MINUTES,
 ) -> Ingested:
-    """Extract `spans` and index them, publishing as it goes; what `then` adds goes with the last."""
+    """Extract and index `spans`, publishing in rounds. What `then` adds goes with the last."""
     read: dict[str, Video] = {}
 
-    def complete(fresh: list[list[Span]], is_last: bool) -> None:
+    def complete(rest: Iterator[list[Span]], is_last: bool) -> None:
         borrowed = borrow_vocabularies(draft, lender) if lender else set()
-        # Called again, it does what the union with another run's work lacks.
-        own = fresh.pop() if fresh else spans_for(draft, ()) if is_last else []
-        read.update((video.path, video) for video in _extract(draft, own))
+        read.update((video.path, video) for video in _extract(draft, next(rest, [])))
+        # Another run may have added a preset, or videos that lack one of ours.
+        if is_last and (lacking := [s for s in spans_for(draft, ()) if not was_refused(s)]):
+            read.update((video.path, video) for video in _extract(draft, lacking))
         for channel, videos in draft.channels():
             may_relearn = channel.codebook_stage not in borrowed
             update_index(draft, channel, videos, may_relearn, is_last)
         if is_last:
             then()
 
-    done = 0
+    def was_refused(span: Span) -> bool:
+        return span.location in read and read[span.location].status == "refused"
+
     for own, is_last in rounds(spans, draft.launcher.cores, 60 * publish_minutes):
-        done += len(own)
-        number = draft.publish(partial(complete, [own], is_last))
+        number = draft.publish(partial(complete, iter([own]), is_last))
         if not is_last:
-            log.info("Published snapshot %d: %d of %d files are read.", number, done, len(spans))
-    if len(own) < len(spans) and (
-        rest := [s for s in spans_for(draft, ()) if s.location not in read]
-    ):
-        number = draft.publish(
-            partial(complete, [rest], True)
-        )  # An earlier round met a new preset.
+            log.info("Read %d of %d files; published snapshot %d.", len(read), len(spans), number)
     return Ingested(number, tuple(read.values()))
 
 

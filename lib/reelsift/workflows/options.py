@@ -5,9 +5,6 @@ from dataclasses import dataclass
 RUNNERS = ("inline", "local", "hadoop", "emr", "spark")
 CLUSTERS = ("hadoop", "emr", "spark")
 
-PUBLISH_MINUTES = 15.0  # between the snapshots of a long ingestion
-KEEP_DAYS = 7.0  # for which a replaced snapshot can be rolled back to
-
 
 @dataclass(frozen=True)
 class Options:

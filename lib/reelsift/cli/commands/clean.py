@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reelsift.cli.options import with_collection
-from reelsift.workflows.options import KEEP_DAYS
+from reelsift.formats.config import KEEP_DAYS
 
 if TYPE_CHECKING:
     from reelsift.collection import Collection

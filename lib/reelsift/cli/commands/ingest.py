@@ -6,6 +6,7 @@ import click
 
 from reelsift.cli.options import REFUSED_SOME, with_collection
 from reelsift.cli.output import printable
+from reelsift.formats.config import PUBLISH_MINUTES
 
 if TYPE_CHECKING:
     from reelsift.collection import Collection
@@ -23,14 +24,21 @@ MOST_LISTED = 50
 @click.option("--shots", metavar="FILE", help="A shot table. Default: detect cuts.")
 @click.option("--codebook-from", metavar="URI", help="Reuse another store's vocabulary.")
 @click.option("--retry", is_flag=True, help="Read refused and damaged files again.")
-@click.option("--dry-run", is_flag=True, help="List the files to read, and change nothing.")
+@click.option(
+    "--publish-minutes",
+    type=click.FloatRange(0),
+    default=PUBLISH_MINUTES,
+    show_default=True,
+    help="How often a long run publishes.",
+)
+@click.option("--dry-run", is_flag=True, help="List the files to read; estimate time and space.")
 def ingest_command(collection: "Collection", **arguments: Any) -> None:
     """Add videos, or folders of them, to a store."""
     result = collection.ingest(**arguments)
     if arguments["dry_run"]:
         for video in result.videos:
             print(printable(video.path))
-        log.info("%d files would be read.", len(result.videos))
+        log.info("%d files would be read, %s.", len(result.videos), result.estimate)
         return
     summarise(result)
     sys.exit(REFUSED_SOME if result.refused else 0)

@@ -1,7 +1,7 @@
 """Finding the files that are not as they were written, and making them again."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -27,14 +27,14 @@ class Damage:
     repaired: bool = False
 
 
-def find_damage(store: Store, snapshot: Snapshot, only: Collection[str] = ()) -> list[Damage]:
-    """In the history and all of a snapshot's files, or `only` in the files of some names."""
-    files = [file for name, file in snapshot.files.items() if not only or name in only]
+def find_damage(store: Store, snapshot: Snapshot) -> list[Damage]:
+    """In the history, and in every file that the snapshot names."""
+    files = list(snapshot.files.values())
     with ThreadPoolExecutor(AT_ONCE) as pool:
         checks = zip(files, pool.map(store.is_intact, files), strict=True)
         bad = {file.name: _problem(store, file) for file, is_intact in checks if not is_intact}
     damage = list(_uses(snapshot, bad))
-    for entry in () if only else store.history.damage():
+    for entry in store.history.damage():
         name = entry.uri.removeprefix(store.locate(""))
         is_checkpoint = name.startswith(CHECKPOINTS)
         damage.append(Damage(name, "checkpoint" if is_checkpoint else "manifest", "", "altered"))
