@@ -1,23 +1,14 @@
 """Where a pretrained model's files are: with the job, in a folder, or on the hub."""
 
 import tempfile
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
-from typing import Any
-
-from tqdm import tqdm
 
 from reelsift.errors import InputError, needing
 from reelsift.settings import fingerprint
 
 WEIGHTS = ("config.json", "*.safetensors", "*.safetensors.index.json")
-
-
-class _Patient(tqdm):
-    """A bar that stays away when everything is there already."""
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options, delay=1)
 
 
 @cache
@@ -31,16 +22,15 @@ def model_folder(model: str) -> Path:
     if Path(model).expanduser().is_dir():
         return Path(model).expanduser()
     with needing("neural"):
-        from huggingface_hub import snapshot_download
+        from huggingface_hub import snapshot_download, try_to_load_from_cache
+        from huggingface_hub.utils import disable_progress_bars
 
-    name, _, revision = model.partition("@")
+    name, revision = model.split("@", 1) if "@" in model else (model, "main")
     try:
-        wanted = [*WEIGHTS, "*.json", "*.model"]
-        return Path(
-            snapshot_download(
-                name, revision=revision or None, allow_patterns=wanted, tqdm_class=_Patient
-            )
-        )
+        is_cached = try_to_load_from_cache(name, "model.safetensors", revision=revision)
+        with disable_progress_bars() if is_cached else nullcontext():
+            wanted = [*WEIGHTS, "*.json", "*.model"]
+            return Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
     except (OSError, ValueError) as error:
         raise InputError(
             f"the model {model} is not a folder, and could not be fetched from the hub: {error}"
