@@ -48,4 +48,4 @@ def run(scratch):
     hour = an_hour_of_video(scratch)
     table("One hour of 768x576", "Peak of a task with its decoder (MB)")
     for preset in ("tno-ins", "instances"):
-        row(f"`{preset}`", round(peak_megabytes(*arguments(hour, preset))))
+        row(f"`{preset}`", peak_megabytes(*arguments(hour, preset)))

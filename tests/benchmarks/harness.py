@@ -53,17 +53,22 @@ def reelsift(*arguments):
 
 
 def peak_megabytes(*arguments):
-    """The most that the driver, or any task together with its decoder, held during a command."""
-    driver, peak = psutil.Popen([REELSIFT, *arguments], stderr=subprocess.DEVNULL), 0
+    """The most that the driver, or any task together with its decoder, held during a command.
+
+    Mapped files are left out, since the system can take those pages back.
+    """
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    driver, peak = psutil.Popen([REELSIFT, *arguments], **quiet), 0
     while driver.poll() is None:
         try:
-            groups = [[driver], *([task, *task.children()] for task in driver.children())]
-            peak = max(peak, *(sum(each.memory_info().rss for each in group) for group in groups))
+            for group in [[driver], *([task, *task.children()] for task in driver.children())]:
+                sizes = [each.memory_info() for each in group]
+                peak = max(peak, sum(size.rss - size.shared for size in sizes))
         except psutil.Error:
             pass
         time.sleep(0.05)
     assert driver.returncode == 0
-    return peak / 1e6
+    return round(peak / 1e6)
 
 
 def mean_ap(run, name):

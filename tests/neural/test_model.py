@@ -48,20 +48,22 @@ def test_words_find_their_shot(films, text, shot):
 
 
 @pytest.mark.parametrize(
-    ("text", "alone"), [("a flower without a rocket", "garden_2"), ("a rocket, no flower", "space_2")]
+    ("text", "alone"),
+    [("a flower without a rocket", "garden_2"), ("a rocket, no flower", "space_2")],
 )
 def test_a_shot_with_what_is_ruled_out_sinks(films, text, alone):
-    shots = [hit.shot for hit in films.collection.search_text(text)]
-    assert shots[0] == alone
-    plain = [hit.shot for hit in films.collection.search_text(" ".join(text.split()[:2]))]
-    assert plain.index("both_1") < 2 < shots.index("both_1")
+    hits, plain = map(films.collection.search_text, (text, " ".join(text.split()[:2])))
+    assert hits[0].shot == alone
+    assert "both_1" in [hit.shot for hit in plain[:2]]
+    after, before = ({hit.shot: hit.score for hit in each}["both_1"] for each in (hits, plain))
+    assert after < 0.7 * before
 
 
 def test_a_clip_is_ruled_out_by_any_of_its_shots(films):
     kits = {"any": Kit("A cat"), "only": Kit("A cat without coffee")}
     hits = films.collection.detect_kits(kits, top=5)
     scores = {(hit.query, hit.shot): hit.score for hit in hits}
-    assert [hit.shot for hit in hits if hit.query == "only"][0] == "pet"
+    assert next(hit.shot for hit in hits if hit.query == "only") == "pet"
     assert scores["only", "home"] < scores["any", "home"] / 2
     assert "radio" not in {hit.shot for hit in hits}
 

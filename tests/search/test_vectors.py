@@ -56,7 +56,10 @@ def test_similarity_is_the_best_centred_cosine_however_frames_are_split(seed):
 def test_words_shortlist_by_the_formula_and_no_split_changes_the_ranking(seed, by):
     rng, frames = made_up(seed)
     (rows, vectors), together = live(frames), np.zeros(FRAMES)
-    figures, (wanted, unwanted) = run(Sample(), {}, frames, together, {}), unit(rng.normal(size=(2, 1, SIZE)))
+    figures, (wanted, unwanted) = (
+        run(Sample(), {}, frames, together, {}),
+        unit(rng.normal(size=(2, 1, SIZE))),
+    )
     scorer, query, rankings = words.Words(9, by), words.as_query(wanted, unwanted), []
     for homes in (together, rng.integers(0, 5, FRAMES)):
         shortlist = run(scorer, query, frames, homes, figures)
@@ -65,7 +68,10 @@ def test_words_shortlist_by_the_formula_and_no_split_changes_the_ranking(seed, b
     for name in ("key", "score"):
         np.testing.assert_allclose(rankings[0][name], rankings[1][name], rtol=1e-12)
 
-    offsets, apart = vectors - figures["centre"], unwanted[0] - (unwanted[0] @ wanted[0]) * wanted[0]
+    offsets, apart = (
+        vectors - figures["centre"],
+        unwanted[0] - (unwanted[0] @ wanted[0]) * wanted[0],
+    )
     scores = offsets @ wanted[0] - words.PENALTY * np.maximum(offsets @ apart, 0)
     best = {group: scores[rows[by] == group].max() for group in rows[by]}
     assert shortlist["group"].tolist() == sorted(best, key=best.get, reverse=True)[:9]

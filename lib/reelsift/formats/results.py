@@ -26,6 +26,9 @@ class Footage(Protocol):
     @property
     def has_audio(self) -> bool: ...
 
+    @property
+    def frame_rate(self) -> float: ...
+
 
 def render(
     hits: Sequence[Hit | Detection],
@@ -76,7 +79,7 @@ def detected_clips(hits: Sequence[Hit | Detection]) -> list[Detection]:
 
 
 def _commonest_rate(videos: Mapping[str, Footage]) -> float:
-    rates = Counter(getattr(video, "frame_rate", 0) for video in videos.values())
+    rates = Counter(video.frame_rate for video in videos.values())
     return next((rate for rate, _ in rates.most_common() if rate >= 1), USUAL_FRAME_RATE)
 
 

@@ -86,7 +86,12 @@ def _moving(channels: dict[str, Channel], span: Span, pulse: Pulse) -> Iterator[
         yield from listener.heard()
         damage = reader.damage or None
         yield replace(
-            video, reason=damage, duration=reader.end, has_audio=reader.has_sound, cuts=tuple(cuts)
+            video,
+            reason=damage,
+            duration=reader.end,
+            frame_rate=reader.frame_rate,
+            has_audio=reader.has_sound,
+            cuts=tuple(cuts),
         )
 
 
