@@ -5,6 +5,7 @@ loads a tower computes on the CPU, and only the children that decode move it to 
 """
 
 import os
+import threading
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -24,10 +25,14 @@ with needing("neural"):
 
 TEXTS_AT_ONCE = 16
 
+# Loading changes PyTorch's global settings, and one call of a tower already fills the cores.
+_turn = threading.Lock()
+
 
 def embed_picture(model: str, picture: Array) -> Array:
     """The unit vector of an RGB picture. One at a time, so that none depends on its batch."""
-    tower = _vision_tower(model)
+    with _turn:
+        tower = _vision_tower(model)
     if _may_use_gpu and tower.device.type == "cpu" and torch.cuda.is_available():
         tower.to(f"cuda:{os.getpid() % torch.cuda.device_count()}")
     side = tower.config.image_size
@@ -41,10 +46,11 @@ def embed_picture(model: str, picture: Array) -> Array:
 
 def embed_texts(model: str, texts: Sequence[str]) -> Array:
     """(texts, size) unit vectors."""
-    tokenizer, tower = _text_tower(model)
-    length = tower.config.max_position_embeddings
-    # The models learned from lower-case text, padded to the full length.
-    tokens = tokenizer([text.lower() for text in texts], padding="max_length", max_length=length)
+    with _turn:
+        tokenizer, tower = _text_tower(model)
+        length = tower.config.max_position_embeddings
+        # The models learned from lower-case text, padded to the full length.
+        tokens = tokenizer(list(map(str.lower, texts)), padding="max_length", max_length=length)
     for text, own in zip(texts, tokens.input_ids, strict=True):
         if len(own) > length:
             raise InputError(f"“{text[:40]}…” is too long for the model; use up to 40 words")
@@ -53,11 +59,12 @@ def embed_texts(model: str, texts: Sequence[str]) -> Array:
 
 
 def vector_size(model: str) -> int:
-    return _vision_tower(model).config.hidden_size
+    with _turn:
+        return _vision_tower(model).config.hidden_size
 
 
 def _unit_vectors(tower: Any, **inputs: Any) -> Array:
-    with torch.inference_mode():
+    with _turn, torch.inference_mode():
         return torch.nn.functional.normalize(tower(**inputs).pooler_output.float()).cpu().numpy()
 
 
