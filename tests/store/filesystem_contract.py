@@ -84,6 +84,7 @@ class Contract:
         for uri in [*visible, f"{top}/.g", f"{top}/.h/i", f"{top}/b/.j", f"{top}2/k"]:
             put(uri)
         assert sorted(fs.walk(top)) == [fs.stat(uri) for uri in visible]
+        assert len(list(fs.walk(top, hidden=True))) == 6
 
     @pytest.mark.parametrize("name", AWKWARD_NAMES)
     def test_names_are_literal(self, fs, root, name):

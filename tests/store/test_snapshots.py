@@ -1,9 +1,12 @@
 import random
+from contextlib import suppress
 
 import pytest
 
 from reelsift import InputError, ReelsiftError
+from reelsift.store import cleaning, history
 from reelsift.store.records import Change, File, Part, Video
+from reelsift.store.snapshot import Snapshot
 from reelsift.store.store import Store
 
 
@@ -52,3 +55,50 @@ def test_a_lost_manifest_is_not_mistaken_for_the_end(tmp_path):
     (tmp_path / "snapshots/00000002.json").unlink()
     with pytest.raises(ReelsiftError, match=r"00000002\.json is missing"):
         store.latest()
+
+
+@pytest.fixture
+def old_store(tmp_path, monkeypatch):
+    """With 50 snapshots, pruned; and the fifth of them."""
+    monkeypatch.setattr(cleaning, "SETTLE", 0)
+    monkeypatch.setattr(history, "CHECKPOINT_EVERY", 8)
+    store = Store(str(tmp_path))
+    snapshots = [store.latest()]
+    for n in range(50):
+        snapshots.append(store.publish(snapshots[-1], [change({f"v{n % 9}": n}, f"{n}")], f"{n}"))
+    cleaning.clean(store, snapshots[-1], 0)
+    assert (list(store.history.listing()), store.latest()) == (list(range(40, 51)), snapshots[-1])
+    return store, snapshots[5]
+
+
+def test_the_newest_snapshot_costs_a_checkpoint_and_a_few_manifests(old_store, monkeypatch):
+    store, early = old_store
+    expected, names, read = store.latest(), [], store.filesystem.read
+    monkeypatch.setattr(store.filesystem, "read", lambda uri: names.append(uri) or read(uri))
+    assert store.latest(early) == expected
+    assert [name[-7:] for name in names] == ["48.json", "49.json", "50.json"]
+
+
+def test_a_slow_writer_cannot_publish_a_pruned_number(old_store):
+    store, early = old_store
+    for parent in (early, Snapshot()):
+        assert not store.publish(parent, [change({"late": 99}, "late")], "late")
+    assert min(store.history.listing()) == 40
+
+
+def test_a_damaged_checkpoint_has_a_spare(old_store, tmp_path, caplog):
+    store, _ = old_store
+    expected = store.latest()
+    (tmp_path / "checkpoints/00000048.json").write_text("{")
+    assert store.latest() == expected
+    assert "00000048.json is damaged" in caplog.text
+
+
+def test_no_flipped_bit_in_a_manifest_changes_the_snapshot(tmp_path):
+    store = Store(str(tmp_path))
+    expected = store.publish(store.latest(), [change({"a": 1}, "x")], "run")
+    content = (path := tmp_path / "snapshots/00000001.json").read_bytes()
+    for at in range(len(content)):
+        path.write_bytes(content[:at] + bytes([content[at] ^ 2]) + content[at + 1 :])
+        with suppress(history.Unreadable):
+            assert store.latest() == expected

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
@@ -50,3 +52,16 @@ def test_a_flipped_byte_is_reported(tmp_path):
     (tmp_path / file.name).write_bytes(content)
     with pytest.raises(ReelsiftError, match=f"{file.name} is damaged"):
         read_table(store, file)
+
+
+@pytest.mark.parametrize("bits", [1, 2, 16, 255])
+def test_no_flipped_byte_anywhere_changes_what_is_read(tmp_path, bits):
+    store, rng = Store(str(tmp_path)), np.random.default_rng(0)
+    items = {"descriptors": rng.integers(0, 256, (5, 8), np.uint8)}
+    table = Ragged({"video": np.array([1, 1, 2])}, offsets_of([2, 0, 3]), items)
+    file = write_table(store, "data", [table])
+    content = (path := tmp_path / file.name).read_bytes()
+    for at in range(len(content)):
+        path.write_bytes(content[:at] + bytes([content[at] ^ bits]) + content[at + 1 :])
+        with suppress(ReelsiftError):
+            assert_same(Ragged.join(list(read_row_groups(store, file, videos={1, 2}))), table)

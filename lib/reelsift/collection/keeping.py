@@ -62,12 +62,12 @@ class Keeping(Base):
             preset_name(name): load_preset(name) for name in several(presets) or [DEFAULT_PRESET]
         }
         lender = Store(os.fspath(codebook_from)) if codebook_from else None
-        named = several(sources)
-        entries = list_media(named)
+        named = dict.fromkeys(map(canonical, several(sources)))
+        entries = list_media(list(named))
         table = load_shots(shots, entries) if shots else {}
         with self._launcher() as launcher:
             draft = Draft(launcher, chosen)
-            restore(draft, set(map(canonical, named)))
+            restore(draft, [entry for entry in entries if entry.uri in named])
             spans = pending(draft, entries, table, retry)
             if dry_run:
                 videos = tuple(span.video for span in spans)

@@ -21,6 +21,7 @@ class Entry(NamedTuple):
     size: int
     modified_ms: int
     is_folder: bool = False
+    node: tuple[int, int] | None = None  # a local file's inode, and when that last changed
 
 
 class FileSystem(ABC):

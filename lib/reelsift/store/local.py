@@ -18,7 +18,7 @@ class LocalDisk(FileSystem):
             found = os.stat(uri)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        return Entry(uri, found.st_size, found.st_mtime_ns // 10**6, stat.S_ISDIR(found.st_mode))
+        return _entry(uri, found)
 
     def walk(self, uri: str, hidden: bool = False) -> Iterator[Entry]:
         # Links are followed, since archives are often assembled from them, but no folder twice.
@@ -40,7 +40,7 @@ class LocalDisk(FileSystem):
                         found = child.stat()
                     except FileNotFoundError:
                         continue
-                    yield Entry(child.path, found.st_size, found.st_mtime_ns // 10**6)
+                    yield _entry(child.path, found)
                 elif child.is_dir() and child.name != "lost+found":  # Only root can read that.
                     folders.append(child.path)
 
@@ -77,6 +77,11 @@ class LocalDisk(FileSystem):
             shutil.rmtree(uri)
         else:
             Path(uri).unlink(missing_ok=True)
+
+
+def _entry(uri: str, found: os.stat_result) -> Entry:
+    node = found.st_ino, found.st_ctime_ns
+    return Entry(uri, found.st_size, found.st_mtime_ns // 10**6, stat.S_ISDIR(found.st_mode), node)
 
 
 def connect(uri: str) -> FileSystem:

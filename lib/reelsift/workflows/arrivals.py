@@ -45,21 +45,22 @@ def sort_arrivals(
     # A missing file may have been moved over one of the same size and time.
     suspect = {(video.size, video.modified_ms) for video in missing}
     strangers: list[Video] = []
-    for uri, size, modified_ms, _ in entries:
+    for uri, size, modified_ms, _, node in entries:
         path = uri if uri.isascii() else stored_path(uri)
         old = snapshot.videos.get(path)
         given = shots.get(uri, old.given_shots if old else None)
         is_example = as_examples and (not old or old.is_example)
-        if old and old.size == size and old.modified_ms == modified_ms and old.given_shots == given:
+        is_alike = old and old.size == size and old.modified_ms == modified_ms
+        if old and is_alike and old.given_shots == given and not _is_replaced(old, node):
             if old.is_example != is_example or _is_due(old, retry):
                 arrivals.unread.append(replace(old.unread(), is_example=is_example, sha256=None))
                 continue
             if not suspect or (size, modified_ms) not in suspect or digest(uri) == old.sha256:
                 continue
-        elif removed := barred.get((path, size, modified_ms)):
+        elif (removed := barred.get((path, size, modified_ms))) and not _is_replaced(removed, node):
             arrivals.barred.append(removed)
             continue
-        video = _identify(snapshot, Video(0, path, size, modified_ms, given, is_example))
+        video = _identify(snapshot, Video(0, path, size, modified_ms, given, is_example, node=node))
         if path != uri:
             arrivals.unread.append(replace(video, status="refused", reason=BAD_NAME))
         else:
@@ -116,6 +117,12 @@ def digest(uri: str, pulse: Callable[[], None] = lambda: None) -> str | None:
     return None
 
 
+def _is_replaced(video: Video, node: tuple[int, int] | None) -> bool:
+    """Both must differ, since chmod alters the time, and some mounts make their inodes up."""
+    old = video.node
+    return bool(old != node and old and node and old[0] != node[0] and old[1] != node[1])
+
+
 def _is_due(video: Video, retry: bool) -> bool:
     """Whether to read an unchanged file again."""
     if retry:
@@ -163,7 +170,8 @@ def _recognise(
         )
         if old := next(fitting, None):
             departed[content].remove(old)
-            arrivals.moved.append(replace(old, path=video.path, modified_ms=video.modified_ms))
+            place = replace(old, path=video.path, modified_ms=video.modified_ms, node=video.node)
+            arrivals.moved.append(place)
         elif content in removed:
             arrivals.barred.append(replace(video, sha256=content))
         else:

@@ -1,17 +1,18 @@
 """Taking videos out of a store, letting them back in, and returning to an earlier snapshot."""
 
 import logging
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from reelsift.errors import InputError
+from reelsift.store.filesystem import Entry
 from reelsift.store.history import CHECKPOINTS
 from reelsift.store.records import Change, Video
 from reelsift.store.snapshot import Snapshot
 from reelsift.store.store import Store
-from reelsift.workflows.arrivals import stored_path
+from reelsift.workflows.arrivals import sort_arrivals, stored_path
 from reelsift.workflows.draft import Draft
 from reelsift.workflows.sources import videos_under
 
@@ -52,10 +53,13 @@ def remove(draft: Draft, paths: Sequence[str]) -> list[Video]:
     return removed
 
 
-def restore(draft: Draft, paths: Set[str]) -> None:
-    """Lift the bar on removed videos at exactly these paths."""
-    if ids := tuple(id_ for id_, video in draft.snapshot.removed.items() if video.path in paths):
-        draft.apply(Change(restored=ids))
+def restore(draft: Draft, entries: Sequence[Entry]) -> None:
+    """Lift the bar on the removed videos that these files hold."""
+    snapshot = draft.snapshot
+    if snapshot.removed and (barred := sort_arrivals(snapshot, entries, {}).barred):
+        marks = {video.sha256 or video.id for video in barred}
+        ids = (id_ for id_, video in snapshot.removed.items() if (video.sha256 or id_) in marks)
+        draft.apply(Change(restored=tuple(ids)))
 
 
 def roll_back(draft: Draft, number: int) -> int:
