@@ -6,6 +6,7 @@ import os
 import signal
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -14,11 +15,11 @@ from reelsift.collection.nightly import nightly
 from reelsift.store.filesystem import filesystem_for
 from reelsift.store.store import Store
 from reelsift.store.tables import read_row_groups
+from reelsift.workflows.children import Child
 from tests.footage import scene, write_image, write_shots
 
 SIZE = 8000  # of every clip
 MOMENT = 1_600_000_000  # when every clip was written
-FORK = multiprocessing.get_context("fork")
 
 
 def picture(seed):
@@ -54,8 +55,9 @@ class Site:
     def put(self, name, seed, when=MOMENT):
         path = self.videos / f"{name}.mp4"
         path.parent.mkdir(exist_ok=True)
-        path.write_bytes(clip(seed))
-        os.utime(path, (when, when))
+        if not path.exists() or (path.read_bytes(), path.stat().st_mtime) != (clip(seed), when):
+            path.write_bytes(clip(seed))
+            os.utime(path, (when, when))
         return path
 
     def fill(self, count, first=0):
@@ -105,7 +107,7 @@ def sabotaged(site, work, step, fault):
 
     Returns whether that step was reached. The faults are "driver", "task" and "full".
     """
-    steps, kind = FORK.Value("i", 0, lock=False), type(filesystem_for(site.store.uri))
+    steps, kind = multiprocessing.RawValue("i"), type(filesystem_for(site.store.uri))
 
     def run():
         os.setpgid(0, 0)
@@ -124,7 +126,12 @@ def sabotaged(site, work, step, fault):
         kind.create, kind.delete = faulty(kind.create, True), faulty(kind.delete, False)
         work()
 
-    process = FORK.Process(target=run)
-    process.start()
-    process.join()
+    in_a_fork(run)
     return steps.value >= step
+
+
+def in_a_fork(work):
+    child = Child(lambda _: work())
+    with suppress(EOFError):
+        child.receive()
+    child.wait()

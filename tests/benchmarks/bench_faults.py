@@ -16,8 +16,9 @@ import psutil
 from reelsift import ReelsiftError
 from reelsift.collection.nightly import nightly
 from reelsift.store import cleaning, history
+from reelsift.workflows.children import Child
 from tests.benchmarks.harness import cost, row, table
-from tests.upkeep import FORK, Site
+from tests.upkeep import Site
 
 KILLS = 100
 VIDEOS = 4  # a night
@@ -63,24 +64,26 @@ def kill_at_random(scratch):
 def killed_night(site, rng, delay):
     """Who was killed, unless the run ended first."""
 
-    def work():
+    def work(send):
         os.setpgid(0, 0)
+        send(os.getpid())
         nightly(site.config)
 
-    driver, victims = FORK.Process(target=work), []
-    driver.start()
+    child, victims = Child(work), []
+    driver = psutil.Process(child.receive())
     time.sleep(delay)
     wants_task = rng.random() < 0.6
-    while driver.is_alive() and not victims:
+    while driver.status() != psutil.STATUS_ZOMBIE and not victims:
         with suppress(psutil.Error):
-            process = psutil.Process(driver.pid)
-            choices = process.children(recursive=True) if wants_task else [process]
+            choices = driver.children(recursive=True) if wants_task else [driver]
             if choices := [each for each in choices if each.status() != psutil.STATUS_ZOMBIE]:
                 rng.choice(choices).kill()
                 victims.append("a task or its decoder" if wants_task else "the driver")
-    driver.join()
-    with suppress(ProcessLookupError):
-        os.killpg(driver.pid, signal.SIGKILL)  # its orphans
+    os.waitid(os.P_PID, driver.pid, os.WEXITED | os.WNOWAIT)
+    os.killpg(driver.pid, signal.SIGKILL)  # its orphans
+    with suppress(EOFError):
+        child.receive()
+    child.wait()
     return victims
 
 

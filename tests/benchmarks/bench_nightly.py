@@ -95,8 +95,8 @@ def idle_night(site):
     snapshot, source = site.store.latest(), str(site.videos)
     (real,), ((chunk,),) = snapshot.usable, snapshot.stages.values()
     videos = [
-        replace(real, id=real.id ^ number, path=entry.uri, size=entry.size, node=entry.node)
-        for number, entry in enumerate(filesystem_for(source).walk(source))
+        replace(real, id=real.id ^ number, path=e.uri, size=e.size, changed_ns=e.changed_ns)
+        for number, e in enumerate(filesystem_for(source).walk(source))
     ]
     ids = [video.id for video in videos]
     change = Change(videos=tuple(videos), parts=(replace(chunk, videos=dict.fromkeys(ids, 50)),))

@@ -1,6 +1,5 @@
 """Whatever happens, in whatever order, a store holds what a dictionary says it should."""
 
-import itertools
 import random
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import pytest
 
 from reelsift.collection.nightly import nightly
 from reelsift.store import history
-from tests.upkeep import MOMENT, Site, sabotaged
+from tests.upkeep import Site, sabotaged
 
 SEEDS = 40  # of clips
 
@@ -28,7 +27,7 @@ def rows_of(tmp_path_factory):
 def test_the_store_matches_a_simple_model(site, rows_of, monkeypatch, seed):
     monkeypatch.setattr(history, "CHECKPOINT_EVERY", 3)
     site.configure(keep_days=0, publish_minutes=0, chunk_mb=0.05)
-    rng, fresh, clock = random.Random(seed), iter(range(SEEDS)), itertools.count(MOMENT)
+    rng, fresh = random.Random(seed), iter(range(SEEDS))
     source, stored, removed = {}, {}, set()  # clips by name, twice; and clips
 
     def wanted():
@@ -51,7 +50,7 @@ def test_the_store_matches_a_simple_model(site, rows_of, monkeypatch, seed):
         if action in ("add", "change"):
             name = name if action == "change" else f"n{step}"
             source[name] = next(fresh)
-            site.put(name, source[name], next(clock))
+            site.put(name, source[name])  # with the size and time that it had
         elif action == "move":
             target = rng.choice([f"n{step}", *source])
             (site.videos / f"{name}.mp4").rename(site.videos / f"{target}.mp4")

@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from reelsift.collection.nightly import nightly
 from reelsift.workflows import ingest
 from reelsift.workflows.upkeep.reporting import Outbox
-from tests.upkeep import FORK, MOMENT, Site, sabotaged
+from tests.upkeep import MOMENT, Site, in_a_fork, sabotaged
 
 QUERY = '[[queries]]\ntopics = "topics"\n'
 
@@ -170,10 +170,8 @@ def test_saved_models_rank_only_what_is_new(site):
 def test_a_second_run_steps_aside(site):
     site.fill(1)
     with Outbox(str(site.folder / "nightly")).turn():
-        second = FORK.Process(target=site.night, args=["skipped"])
-        second.start()
-        second.join()
-    assert (second.exitcode, site.names()) == (0, [])
+        in_a_fork(lambda: site.night("skipped"))
+    assert site.names() == []
 
 
 def test_a_night_repairs_the_damage_that_it_meets(site):

@@ -190,7 +190,7 @@ def test_clean_up_takes_a_dead_runs_leavings_and_nothing_foreign(site):
     for name in ("data/mine/notes.txt", "work/notes.txt"):
         site.store.write(name, b"the user's")
     before = site.files("")
-    assert sabotaged(site, lambda: site.collection.ingest(site.fill(3), "tno-ins"), 7, "driver")
+    assert sabotaged(site, lambda: site.collection.ingest(site.fill(3), "tno-ins"), 5, "driver")
     site.store.write(f"data/{leases.new_run()}/1/.{'0' * 32}", b"half a chunk")
     site.store.write(f"snapshots/.{'0' * 32}", b"half a manifest")
     age(site, "snapshots", 2 * leases.EXPIRY)

@@ -21,7 +21,7 @@ class Entry(NamedTuple):
     size: int
     modified_ms: int
     is_folder: bool = False
-    node: tuple[int, int] | None = None  # a local file's inode, and when that last changed
+    changed_ns: int = 0  # On local disk, the ctime, which no program can set back.
 
 
 class FileSystem(ABC):

@@ -80,8 +80,8 @@ class LocalDisk(FileSystem):
 
 
 def _entry(uri: str, found: os.stat_result) -> Entry:
-    node = found.st_ino, found.st_ctime_ns
-    return Entry(uri, found.st_size, found.st_mtime_ns // 10**6, stat.S_ISDIR(found.st_mode), node)
+    is_folder = stat.S_ISDIR(found.st_mode)
+    return Entry(uri, found.st_size, found.st_mtime_ns // 10**6, is_folder, found.st_ctime_ns)
 
 
 def connect(uri: str) -> FileSystem:

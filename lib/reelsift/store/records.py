@@ -43,12 +43,12 @@ class Video(Struct, frozen=True, omit_defaults=True, gc=False):
     has_audio: bool = False
     cuts: tuple[float, ...] = ()
     sha256: str | None = None  # of the file, to know it under another name
-    node: tuple[int, int] | None = None  # as the file system listed it
+    changed_ns: int = 0  # While this, the size and the time stay, so has the content.
     failed_stages: tuple[str, ...] = ()  # It is usable, but was refused when read again for these.
 
     def unread(self) -> "Video":
         facts = self.path, self.size, self.modified_ms, self.given_shots, self.is_example
-        return Video(self.id, *facts, sha256=self.sha256, node=self.node)
+        return Video(self.id, *facts, sha256=self.sha256, changed_ns=self.changed_ns)
 
     @property
     def shot_starts(self) -> tuple[float, ...]:

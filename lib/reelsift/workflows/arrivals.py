@@ -37,34 +37,27 @@ def sort_arrivals(
     shots: Mapping[str, Shots],
     retry: bool = False,
     as_examples: bool = False,
-    missing: Collection[Video] = (),
 ) -> Arrivals:
-    """`missing` are the stored videos that the caller knows to have left their paths."""
-    arrivals = Arrivals([], [], [])
-    barred = {(v.path, v.size, v.modified_ms): v for v in snapshot.removed.values()}
-    # A missing file may have been moved over one of the same size and time.
-    suspect = {(video.size, video.modified_ms) for video in missing}
-    strangers: list[Video] = []
-    for uri, size, modified_ms, _, node in entries:
+    arrivals, strangers = Arrivals([], [], []), []
+    barred = {(v.path, v.size, v.modified_ms, v.changed_ns): v for v in snapshot.removed.values()}
+    for uri, size, modified_ms, _, changed_ns in entries:
         path = uri if uri.isascii() else stored_path(uri)
         old = snapshot.videos.get(path)
         given = shots.get(uri, old.given_shots if old else None)
         is_example = as_examples and (not old or old.is_example)
-        is_alike = old and old.size == size and old.modified_ms == modified_ms
-        if old and is_alike and old.given_shots == given and not _is_replaced(old, node):
+        facts = size, modified_ms, changed_ns, given
+        if old and facts == (old.size, old.modified_ms, old.changed_ns, old.given_shots):
             if old.is_example != is_example or _is_due(old, retry):
                 arrivals.unread.append(replace(old.unread(), is_example=is_example, sha256=None))
-                continue
-            if not suspect or (size, modified_ms) not in suspect or digest(uri) == old.sha256:
-                continue
-        elif (removed := barred.get((path, size, modified_ms))) and not _is_replaced(removed, node):
+        elif removed := barred.get((path, size, modified_ms, changed_ns)):
             arrivals.barred.append(removed)
-            continue
-        video = _identify(snapshot, Video(0, path, size, modified_ms, given, is_example, node=node))
-        if path != uri:
-            arrivals.unread.append(replace(video, status="refused", reason=BAD_NAME))
         else:
-            strangers.append(video)
+            video = Video(0, path, size, modified_ms, given, is_example, changed_ns=changed_ns)
+            video = _identify(snapshot, video)
+            if path == uri:
+                strangers.append(video)
+            else:
+                arrivals.unread.append(replace(video, status="refused", reason=BAD_NAME))
     if strangers:
         _recognise(snapshot, strangers, shots, retry, arrivals)
     return arrivals
@@ -117,12 +110,6 @@ def digest(uri: str, pulse: Callable[[], None] = lambda: None) -> str | None:
     return None
 
 
-def _is_replaced(video: Video, node: tuple[int, int] | None) -> bool:
-    """Both must differ, since chmod alters the time, and some mounts make their inodes up."""
-    old = video.node
-    return bool(old != node and old and node and old[0] != node[0] and old[1] != node[1])
-
-
 def _is_due(video: Video, retry: bool) -> bool:
     """Whether to read an unchanged file again."""
     if retry:
@@ -170,8 +157,8 @@ def _recognise(
         )
         if old := next(fitting, None):
             departed[content].remove(old)
-            place = replace(old, path=video.path, modified_ms=video.modified_ms, node=video.node)
-            arrivals.moved.append(place)
+            moved = replace(old, path=video.path, modified_ms=video.modified_ms)
+            arrivals.moved.append(replace(moved, changed_ns=video.changed_ns))
         elif content in removed:
             arrivals.barred.append(replace(video, sha256=content))
         else:

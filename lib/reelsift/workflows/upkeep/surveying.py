@@ -51,7 +51,7 @@ def survey(draft: Draft, config: NightlyConfig, retry: bool, allow_deletions: bo
             entries.append(entry)
 
     missing = _missing(snapshot, [s for s in sources if s not in doubtful], listed)
-    arrivals = sort_arrivals(snapshot, entries, {}, retry, missing=missing)
+    arrivals = sort_arrivals(snapshot, entries, {}, retry)
     record_moves(draft, arrivals)
     # A file that waits may turn out to be one of these under a new name.
     awaited = {listed[path].size for path in found.waiting}
