@@ -22,6 +22,12 @@ def clip(seed, direction, seconds=1):
     return frames
 
 
+def stripes(seed, axis):
+    rng = np.random.default_rng(seed)
+    waves = 100 * np.sin(np.indices((96, 128))[axis] * rng.uniform(0.3, 0.8))
+    return np.uint8(0.4 * waves[..., None] + 40 + 0.65 * scene(seed, 128, 96))
+
+
 def sound(seed, hertz, seconds=1):
     rng, time = np.random.default_rng(seed), np.arange(SOUND_RATE * seconds) / SOUND_RATE
     tone = np.sin(2 * np.pi * hertz * rng.uniform(0.95, 1.05) * time)

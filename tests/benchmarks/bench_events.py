@@ -21,22 +21,22 @@ def labels(name):
         return {str(EVENTS / line["clip"]): line["event"] for line in csv.DictReader(file)}
 
 
-def mean_ap(hits, truth):
-    """Over the labels that `truth` has; a file with no hit ranks last."""
+def average_precisions(hits, truth):
+    """Of the labels that `truth` has; a file with no hit ranks last."""
     scores = defaultdict(dict)
     for hit in hits:
         scores[hit.query][hit.video] = hit.score
-    return float(
-        np.mean(
-            [
-                average_precision_score(
-                    [own == label for own in truth.values()],
-                    [scores[label].get(path, -1) for path in truth],
-                )
-                for label in set(truth.values()) - {""}
-            ]
+    return {
+        label: average_precision_score(
+            [own == label for own in truth.values()],
+            [scores[label].get(path, -1) for path in truth],
         )
-    )
+        for label in set(truth.values()) - {""}
+    }
+
+
+def mean_ap(hits, truth):
+    return float(np.mean(list(average_precisions(hits, truth).values())))
 
 
 def write_labels(path, truth):

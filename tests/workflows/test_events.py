@@ -1,12 +1,11 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
 
 from reelsift import Collection, InputError
 from reelsift.workflows.launch import Launcher
-from tests.events import clip, nearly, sound, write_clip
+from tests.events import clip, nearly, sound, stripes, write_clip
 from tests.footage import scene, write_image, write_shots
 
 LABELS = ["across", "down", "whistle"]
@@ -90,12 +89,6 @@ def test_bad_labels_are_refused_before_any_job(events, tmp_path, monkeypatch, ro
     with pytest.raises(InputError, match=message):
         Collection(tmp_path).train(table, "bad")
     assert list(tmp_path.iterdir()) == []
-
-
-def stripes(seed, axis):
-    rng = np.random.default_rng(seed)
-    waves = 100 * np.sin(np.indices((96, 128))[axis] * rng.uniform(0.3, 0.8))
-    return np.uint8(0.4 * waves[..., None] + 40 + 0.65 * scene(seed, 128, 96))
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,9 @@ from reelsift.hits import Detection
 
 if TYPE_CHECKING:
     from reelsift.formats.kits import Kit
+    from reelsift.workflows.detect import Admits
     from reelsift.workflows.filters import Filter
+    from reelsift.workflows.kit_queries import Reading
     from reelsift.workflows.train import Training
 
 DEFAULT_DETECTION_PRESET = "events"
@@ -95,6 +97,17 @@ class Detecting(Base):
         admits = within.checked(snapshot.searchable) if within else None
         kits = kits if isinstance(kits, Mapping) else read_kits(kits)
         reading = Reading(kits, ontology, senses or {})
+        if concepts == NEURAL and NEURAL not in snapshot.models:
+            return self._detect_by_phrases(reading, top, admits)
+        is_for_chain = concepts or ontology or senses
+        if not (preset or is_for_chain) and NEURAL in snapshot.presets:
+            preset = NEURAL
+        if preset == NEURAL:
+            from reelsift.workflows.words import detect_by_words
+
+            if is_for_chain:
+                raise InputError("--preset neural takes no bank, --ontology or --sense")
+            return detect_by_words(self._searcher(NEURAL), dict(kits), top, admits)
         if preset:
             load_preset(preset)  # A misspelling has its own message.
         preset = preset and preset_name(preset)
@@ -102,3 +115,12 @@ class Detecting(Base):
         queries = reading.queries(Model.named(self._store, snapshot, bank).record.labels)
         with self._launcher() as launcher:
             return detect(launcher, snapshot, bank, preset, top, admits, queries)
+
+    def _detect_by_phrases(self, reading: "Reading", top: int, admits: "Admits") -> list[Detection]:
+        from reelsift.workflows.kit_queries import phrases_of, rank_by_phrases
+        from reelsift.workflows.words import phrase_scores
+
+        searcher, queries = self._searcher(NEURAL), reading.open_queries()
+        # Of all videos, so that a filter changes no z-score.
+        scores, times = phrase_scores(searcher, phrases_of(queries), None)
+        return list(rank_by_phrases(searcher.snapshot, queries, scores, times, top, admits))

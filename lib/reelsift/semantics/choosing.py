@@ -36,7 +36,8 @@ class Catalogue:
         wanted, unwanted = [], set[str]()
         for group in (*query.groups, *query.unmapped):
             if group.negated:
-                unwanted |= {*group.concepts, *self._containing(group.term)}
+                names = {group.term, *lexicon.kinds(group.term.split())}
+                unwanted.update(group.concepts, *map(self._containing, names))
             else:
                 wanted.append(_in_turn(self.files[caption] for caption in group.concepts))
         barred = {file for caption in unwanted for file in self.files[caption]}

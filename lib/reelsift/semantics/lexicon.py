@@ -51,10 +51,13 @@ class Lexicon:
         self._named = defaultdict[Key, list[str]](list)
         self._meaning = defaultdict[Sense, list[str]](list)
         self._under = defaultdict[Sense, list[str]](list)  # labels like "tall building"
+        self._ending = defaultdict[Key, list[str]](list)  # the same, by their last words
         for label in labels:
             if words := words_of(label):
                 self._named[key_of(words)].append(label)
                 own = self._label_senses(words) or self._named_kind(words)
+                if not own:
+                    self._ending[key_of(words[-1:])].append(label)
                 for sense in own or self._label_senses(words[-1:]):
                     (self._meaning if own else self._under)[sense].append(label)
 
@@ -69,17 +72,22 @@ class Lexicon:
         return is_empty or (key in self._chosen and self._chosen[key] is None)
 
     def sense(self, words: list[str], is_verb: bool, is_visible: bool) -> Sense | None:
-        """The commonest sense that suits the words' role. Something visible is physical."""
+        """The commonest sense that suits the words' role, unless the bank has another that does."""
         if key_of(words) in self._chosen:
             return self._chosen[key_of(words)]
         nouns = wordnet.probable_senses(_inflected(words, NOUN))
         if is_verb:
             acts = [sense for sense in nouns if sense.lexname() == "noun.act"]
             gerunds = acts if words[-1].endswith("ing") else []
-            suitable = gerunds or wordnet.senses(_inflected(words, VERB), VERB)
+            suitable = gerunds or wordnet.probable_senses(_inflected(words, VERB), VERB)
         else:
             suitable = list(filter(wordnet.is_physical, nouns)) if is_visible else []
-        return next(iter(suitable + nouns), None)
+        known = [sense for sense in (suitable or nouns) if sense in self._meaning]
+        return next(iter(known + suitable + nouns), None)
+
+    def kinds(self, words: list[str]) -> set[str]:
+        """The ontology's names for a term and for all below it."""
+        return self._kinds.get(key_of(words), set())
 
     def expand(self, words: list[str], sense: Sense | None) -> dict[str, float]:
         """Labels with their similarities, the most alike first."""
@@ -88,8 +96,9 @@ class Lexicon:
             found += self._relatives(sense)
         key = key_of(words)
         if key not in self._chosen:  # A corrected word goes by its sense alone.
-            kinds = {key, *(key_of(words_of(kind)) for kind in self._kinds.get(key, ()))}
-            found += [(label, 1.0) for kind in kinds for label in self._named.get(kind, ())]
+            kinds = {key_of(words_of(kind)) for kind in self.kinds(words)} - {key}
+            found += [(label, 1.0) for kind in {key, *kinds} for label in self._named.get(kind, ())]
+            found += [(label, 1.0) for kind in kinds for label in self._ending.get(kind, ())]
         best = dict(sorted(found, key=lambda pair: pair[1]))
         return dict(sorted(best.items(), key=lambda pair: (-pair[1], pair[0])))
 

@@ -93,7 +93,7 @@ def _part(tokens: list[Token], negated: bool) -> Part:
 
 
 def _is_content(token: Token) -> bool:
-    is_function = token.is_stop and token.pos_ not in NOUNS
+    is_function = token.pos_ == "ADP" or (token.is_stop and token.pos_ not in NOUNS)
     return any(map(str.isalpha, token.text)) and not is_function
 
 

@@ -98,7 +98,8 @@ def fit(store: Store, plan: TrainPlan, label: str, shares: Sequence[Gathered]) -
         classifiers, held_out = model.detector.fit(features(), positive, videos, seed, *others)
     except InputError as error:
         return Unfit(str(error))
-    # For when this model is the bank of an event that has no examples to measure it on.
+    # These serve when this model is a bank, for events with no examples to measure it on.
+    classifiers["odds"] = np.asarray(positive.sum() / (~positive).sum())
     alone = [model.probability(classifiers, c, held_out[:, c]) for c in range(channels)]
     classifiers |= weights | {"detectability": weighing.detectability(np.stack(alone, 1), positive)}
     file = save_classifiers(store, plan.folder, classifiers)

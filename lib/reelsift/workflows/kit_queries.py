@@ -42,6 +42,8 @@ class Reading:
         return _usable({name: build_query(kit, lexicon) for name, kit in self.kits.items()})
 
     def open_queries(self) -> dict[str, Query]:
+        if self.ontology or self.senses:
+            raise InputError("--ontology and --sense need a stored bank; this one takes any phrase")
         return _usable({name: build_open_query(kit) for name, kit in self.kits.items()})
 
     def queries_for(self, labels: list[str], concepts: Iterable[str]) -> dict[str, Query]:

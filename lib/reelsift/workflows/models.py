@@ -114,9 +114,14 @@ class Model:
         return np.nan_to_num(np.stack(columns, axis=1)).astype(np.float32)
 
     def probability(self, classifiers: Columns, channel: int, margins: Array) -> Array:
+        """From even odds, as TNO's balanced SVMs give it, however many concepts a bank has.
+
+        At its true odds a concept is near 0 in most clips, and a few would make all its z-score.
+        """
         raw = np.full((len(margins), self.feature_count), np.nan)
         raw[:, channel] = margins
-        return self.detector.fuse(classifiers, raw)
+        chance = self.detector.fuse(classifiers, raw)
+        return chance / (chance + (1 - chance) * classifiers["odds"])
 
     def _pooling(self, channel: int) -> Pooling:
         index = self.preset.channels[channel].index
