@@ -17,8 +17,9 @@ from tests.benchmarks.harness import row, table
 from tests.events import write_clip
 
 PRESET = "tno-med-zero"
-# Every event whose own subject or setting is a concept of pictures, with that concept.
+# The events whose own subject or setting is a concept: three that a picture shows, and the dog.
 SHOWN = {"basketball_shooting": "basketball", "diving": "swimming", "surfing": "coast"}
+COVERED = [*SHOWN, "walking_with_dog"]
 SHUFFLES = 10_000
 
 
@@ -37,7 +38,7 @@ def per_event(scratch, collection, truth):
     counts = Counter(truth.values())
     chance = {event: by_chance(counts[event], len(truth)) for event in zero}
     table("Event", "Chance", f"`{PRESET}`", "p", "Trained on gathered examples", "p")
-    groups = {event: [event] for event in sorted(zero)} | {"Covered": SHOWN, "All": zero}
+    groups = {event: [event] for event in sorted(zero)} | {"Covered": COVERED, "All": zero}
     for name, events in groups.items():
         rng = np.random.default_rng(0)
         luck, cells = np.mean([rng.permutation(chance[event]) for event in events], axis=0), []

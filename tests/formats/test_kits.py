@@ -64,7 +64,7 @@ def test_a_name_is_enough(tmp_path, text):
         ("Definition: A kite flies.", "has no name"),
         (KIT + KIT, "two events"),
         (KIT.replace("etc.)", ""), "close the bracket in 'kite"),
-        ("kite " * 30_000, "over 100,000 characters"),
+        ("kite " * 30_000, "over 20,000 characters"),
     ],
     ids=range(5),
 )

@@ -10,7 +10,7 @@ from reelsift.formats.folders import visible
 from reelsift.formats.spreadsheet import TextPath, read_text
 
 EVIDENCE = ("scene", "objects", "activities", "audio")
-MOST_CHARACTERS = 100_000
+MOST_CHARACTERS = 20_000
 HEADINGS = {
     "name": r"(?:event|query)[ _]+(?:name|title)|name|title|event",
     "definition": r"definition",
