@@ -80,7 +80,7 @@ def test_a_filter_narrows_a_model_too(collection, folder):
 
 def test_the_full_system_fuses_the_semantic_scores(collection, folder, tmp_path):
     rows = [
-        f"{clip},{'match' * clip.name.startswith('fence-whistle')}"
+        f"{clip},{'match' * clip.name.startswith('fence')}"
         for clip in (folder / "clips").iterdir()
     ]
     (labels := tmp_path / "labels.csv").write_text("\n".join(["clip,event", *rows]))
@@ -90,11 +90,12 @@ def test_the_full_system_fuses_the_semantic_scores(collection, folder, tmp_path)
     training = collection.train(labels, "full", kits=kit.rename(tmp_path / "Match.txt"))
     figures = {row["feature"]: row["AP"] for row in training.figures()}
     assert training.features[-4:] == ["MFCC", "SIFT semantic", "LBP semantic", "MFCC semantic"]
-    assert min(figures["SIFT semantic"], figures["MFCC semantic"]) > 0.3  # Chance is 0.17.
+    assert min(figures["SIFT semantic"], figures["LBP semantic"]) > 0.8  # Chance is 0.33.
     hits = collection.detect("full")
-    assert leaders(hits, "match", 2) == {"fence-whistle"}
-    (tmp_path / "Match.txt").write_text("A whistle")  # so that the fence's two scores are missing
-    assert len(collection.train(labels, "full", kits=tmp_path / "Match.txt").figures()) == 8
+    assert leaders(hits, "match", 8) == {"fence-whistle", "fence-engine"}
+    (tmp_path / "Match.txt").write_text("A poodle")  # which the examples show to be undetectable
+    training = collection.train(labels, "full", kits=tmp_path / "Match.txt")
+    assert not any("semantic" in row["feature"] for row in training.figures())
     assert collection.detect("full") != nearly(hits)
 
 
