@@ -80,8 +80,7 @@ def test_a_filter_narrows_a_model_too(collection, folder):
 
 def test_the_full_system_fuses_the_semantic_scores(collection, folder, tmp_path):
     rows = [
-        f"{clip},{'match' * clip.name.startswith('fence')}"
-        for clip in (folder / "clips").iterdir()
+        f"{clip},{'match' * clip.name.startswith('fence')}" for clip in (folder / "clips").iterdir()
     ]
     (labels := tmp_path / "labels.csv").write_text("\n".join(["clip,event", *rows]))
     (kit := tmp_path / "other.txt").write_text("A whistle at a fence")

@@ -1,3 +1,4 @@
+import random
 from collections import defaultdict
 
 import pytest
@@ -154,3 +155,13 @@ def test_only_what_is_missing_is_fetched_and_a_failure_is_told(monkeypatch):
     with pytest.raises(ReelsiftError, match="could not download WordNet"):
         language.fetch()
     assert fetched == ["en_core_web_sm", "wordnet"]
+
+
+def test_any_jumble_gives_a_query_of_the_banks_concepts():
+    bank, rng = ["dog", "red car", "3", "the", "Sound"], random.Random(0)
+    lexicon = Lexicon(bank, read_ontology(), {})
+    pieces = "no not non - free or nor but ( ) , a. 4a of 's dog cars red sound 3 犬 é 🐕 without"
+    for _ in range(200):
+        kit = Kit(" ".join(rng.choices(pieces.split(), k=rng.randint(1, 7))))
+        assert set(build_query(kit, lexicon).concepts) <= set(bank)
+        assert all(build_open_query(kit).concepts)

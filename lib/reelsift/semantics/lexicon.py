@@ -68,7 +68,7 @@ class Lexicon:
 
     def ignores(self, words: list[str]) -> bool:
         key = key_of(words)
-        is_empty = len(key) == 1 and key[0] in EMPTY and not self.knows(words)
+        is_empty = len(key) <= 1 and EMPTY.issuperset(key) and not self.knows(words)
         return is_empty or (key in self._chosen and self._chosen[key] is None)
 
     def sense(self, words: list[str], is_verb: bool, is_visible: bool) -> Sense | None:

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reelsift.arrays import Array, Columns, sum_runs
 from reelsift.errors import InputError
-from reelsift.learning.classifier import deal_folds
+from reelsift.learning.classifier import Classifier, deal_folds
+from reelsift.learning.detector import Detector
 from reelsift.semantics import weighing
 from reelsift.semantics.query import Query
 from reelsift.settings import fingerprint
@@ -64,7 +66,6 @@ def fit(store: Store, plan: TrainPlan, label: str, shares: Sequence[Gathered]) -
     videos, late = examples >> TIME_BITS, list[tuple[Array, Array]]()
     channels, positive = len(plan.model.stages), plan.positives[label][videos]
     seed, query = int(fingerprint(label), 16) % 2**32, plan.queries.get(label)
-    weights: Columns = {}
 
     def features() -> Iterator[tuple[Array, Array]]:
         """One at a time, since each may take a large share of the task's memory."""
@@ -79,31 +80,61 @@ def fit(store: Store, plan: TrainPlan, label: str, shares: Sequence[Gathered]) -
         if query is None:
             yield from late
 
-    def semantic_scores(query: Query) -> Iterator[Array]:
-        """TNO 2013, 2.6 D: a held-out score from each channel's concepts."""
-        assert plan.model.concepts
-        columns = np.array(list(map(list(plan.model.concepts.labels).index, query.concepts)), int)
-        least = model.detector.least_examples
-        for feature, (scores, rows) in enumerate(late, channels):
-            held_out, rng = np.full(len(positive), np.nan), np.random.default_rng([seed, feature])
-            folds = deal_folds(videos[rows], positive[rows], model.detector.folds, rng)
-            if len(np.unique(videos[rows][positive[rows]])) >= least and not positive[rows].all():
-                own, held_out[rows] = weighing.fit(query, scores[:, columns], positive[rows], folds)
-                for name, array in (own | {"columns": columns}).items():
-                    weights[SEMANTIC.format(feature) + name] = array
-            yield held_out
-
     try:
-        others = [] if query is None else [semantic_scores(query)]
-        classifiers, held_out = model.detector.fit(features(), positive, videos, seed, *others)
+        classifiers, held_out = model.detector.fit(features(), positive, videos, seed)
+        if query is not None:
+            weights, semantic = _weigh_concepts(model, query, late, positive, videos, seed)
+            columns = [*held_out.T[:-1], *semantic]
+            fusion, held_out = _fit_fusion(model.detector, columns, positive, videos, seed)
+            classifiers |= weights | fusion
     except InputError as error:
         return Unfit(str(error))
     # These serve when this model is a bank, for events with no examples to measure it on.
     classifiers["odds"] = np.asarray(positive.sum() / (~positive).sum())
     alone = [model.probability(classifiers, c, held_out[:, c]) for c in range(channels)]
-    classifiers |= weights | {"detectability": weighing.detectability(np.stack(alone, 1), positive)}
+    classifiers["detectability"] = weighing.detectability(np.stack(alone, 1), positive)
     file = save_classifiers(store, plan.folder, classifiers)
     return Fitted(file, float(model.detector.threshold(classifiers)), held_out, positive)
+
+
+def _weigh_concepts(
+    model: Model,
+    query: Query,
+    concept_scores: Sequence[tuple[Array, Array]],
+    positive: Array,
+    videos: Array,
+    seed: int,
+) -> tuple[Columns, list[Array]]:
+    """TNO 2013, 2.6 D: each channel's weights of concepts, and the held-out scores they give."""
+    assert model.record.concepts
+    columns = np.array(list(map(list(model.record.concepts.labels).index, query.concepts)), int)
+    weights, held_out = Columns(), list[Array]()
+    for feature, (scores, rows) in enumerate(concept_scores, len(model.record.stages)):
+        rng = np.random.default_rng([seed, feature])
+        folds = deal_folds(videos[rows], positive[rows], model.detector.folds, rng)
+        held_out.append(np.full(len(positive), np.nan))
+        own, held_out[-1][rows] = weighing.fit(query, scores[:, columns], positive[rows], folds)
+        prefix = SEMANTIC.format(feature)
+        weights |= {prefix + name: array for name, array in (own | {"columns": columns}).items()}
+    return weights, held_out
+
+
+class _HeldOut(Classifier, frozen=True, tag="held-out"):
+    """Passes on a feature that is a held-out score already."""
+
+    def fit(
+        self, vectors: Array, positive: Array, folds: Array, rng: np.random.Generator
+    ) -> tuple[Columns, Array]:
+        return {"examples": np.asarray(len(vectors))}, vectors[:, 0]
+
+
+def _fit_fusion(
+    detector: Detector, columns: Sequence[Array], positive: Array, videos: Array, seed: int
+) -> tuple[Columns, Array]:
+    """The detector's fusion, calibration and threshold over some held-out scores (2.6 E)."""
+    known = [np.flatnonzero(~np.isnan(column)) for column in columns]
+    features = ((column[rows, None], rows) for column, rows in zip(columns, known, strict=True))
+    return replace(detector, classifier=_HeldOut()).fit(features, positive, videos, seed)
 
 
 def _add_up(store: Store, shares: Sequence[Gathered]) -> tuple[Array, Array]:
