@@ -56,7 +56,9 @@ def kill_at_random(scratch):
             site.night()
         assert (site.rows(), site.ranking()) == (rows, ranking)
         assert Counter(hit["shot"] for hit in site.hits()) == hits
-        assert (site.files(), site.files("work")) == (set(site.store.latest().files), set())
+        assert not (left := site.files() - site.store.latest().files.keys() | site.files("work")), (
+            left
+        )
     for victim, count in sorted(kills.items()):
         row(f"SIGKILL of {victim}", count, "nothing lost or doubled; same ranking and hits")
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from reelsift.errors import ReelsiftError
@@ -32,7 +33,7 @@ class Lease:
 
     def __init__(self, store: Store, run: str) -> None:
         self.is_taken = False
-        self._store, self._folder = store, f"work/{run}/lease"
+        self._store, self._folder = store, f"work/{run}/lease/{_machine()}_{os.getpid()}"
         self._lock, self._stopped = threading.Lock(), threading.Event()
         self._heart = threading.Thread(target=self._beat, daemon=True)
 
@@ -47,9 +48,9 @@ class Lease:
         """Take the lease now, or make sure that it was never lost."""
         with self._lock:
             if not self.is_taken:
-                self._store.write(f"{self._folder}/holder", f"{_machine()} {os.getpid()}".encode())
+                self._store.write(f"{self._folder}/taken", b"")
                 self.is_taken = True
-            elif not self._store.filesystem.stat(self._store.locate(f"{self._folder}/holder")):
+            elif not self._store.filesystem.stat(self._store.locate(f"{self._folder}/taken")):
                 raise ReelsiftError(
                     "this run was silent for so long that clean-up took its files; run it again"
                 )
@@ -68,35 +69,29 @@ class Lease:
 
 def living_runs(store: Store, scratch: Iterable[Entry]) -> dict[str, float]:
     """When each run that still lives took its lease, given the files in work/."""
-    leases = defaultdict[str, dict[str, Entry]](dict)
+    beats = defaultdict[str, list[float]](list)
     for entry in scratch:
         run, _, name = entry.uri.removeprefix(store.locate("work/")).partition("/lease/")
-        if name:
-            leases[run][name] = entry
-    return {
-        run: min(entry.modified_ms for entry in files.values()) / 1000
-        for run, files in leases.items()
-        if max(entry.modified_ms for entry in files.values()) / 1000 > time.time() - EXPIRY
-        and not ("holder" in files and _has_ended(store, files["holder"]))
-    }
+        if name and not _has_ended(name.partition("/")[0]):
+            beats[run].append(entry.modified_ms / 1000)
+    return {run: min(own) for run, own in beats.items() if max(own) > time.time() - EXPIRY}
 
 
-def _has_ended(store: Store, holder: Entry) -> bool:
+def _has_ended(holder: str) -> bool:
     """Known only of this machine's processes. Others' leases have to expire."""
+    machine, _, process = holder.rpartition("_")
     try:
-        machine, _, process = store.filesystem.read(holder.uri).decode().rpartition(" ")
         if machine and machine == _machine():
             os.kill(int(process), 0)
-    except (FileNotFoundError, ProcessLookupError):
-        return True
-    except (PermissionError, ValueError):
-        pass
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
     return False
 
 
+@cache
 def _machine() -> str:
     """What two processes must share to mean the same by a process id; empty if unknown."""
     with suppress(OSError):
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-        return f"{boot}/{os.stat('/proc/self/ns/pid').st_ino}"
+        return f"{boot}-{os.stat('/proc/self/ns/pid').st_ino}"
     return ""
