@@ -1,28 +1,31 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint test-cluster bench clean-kernels
+.PHONY: demo develop test lint test-cluster bench clean-kernels
 
 demo: .venv/core.installed
 	$(BIN)/reelsift demo
 
-test: .venv/dev.installed lint
-	$(BIN)/pytest -q
+develop: .venv/dev,neural,spark,text,web.installed
 
-lint: .venv/dev.installed
+# Tests skip without Chromium, ffmpeg or the data of `reelsift language`.
+test: lint
+	$(BIN)/pytest -q -n 2 --dist loadscope
+
+lint: develop
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
 # Needs Java 17, Maven and iproute2. The bootstrap test installs packages, so it runs outside.
-test-cluster: .venv/dev.installed .venv/spark.installed
+test-cluster: develop
 	$(BIN)/pytest -q tests/cluster/test_emr_bootstrap.py
 	trap 'deploy/hadoop/cluster stop' EXIT; \
 	deploy/hadoop/cluster start && deploy/hadoop/cluster run $(BIN)/pytest -q tests/cluster
 
 # Some of them: make bench ONLY="kernels ingest"
-bench: .venv/dev.installed .venv/bench.installed .venv/spark.installed
+bench: develop .venv/bench.installed
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 # numba recompiles a kernel when its own file changes, but not when a helper's file does.

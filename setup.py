@@ -43,7 +43,7 @@ setup(
         "scipy>=1.14",
         "tenacity>=9",
         "tqdm>=4.67",
-        "urllib3>=2",
+        "urllib3>=2.2",
         # mrjob imports distutils and pipes, which left the standard library.
         "setuptools; python_version >= '3.12'",
         "standard-pipes; python_version >= '3.13'",
@@ -63,6 +63,7 @@ setup(
             "otio-cmx3600-adapter",
             "playwright",
             "pytest",
+            "pytest-xdist",
             "ruff",
             "scikit-image",
         ],

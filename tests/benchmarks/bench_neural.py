@@ -98,6 +98,8 @@ def clips(scratch):
     table("The test clips", "mAP from kits", "Seconds to embed", "Ratio")
     ratio = f"{theirs / ours:.1f}x"
     row("`neural`, SIFT included", events.mean_ap(collection.detect_kits(KITS), test), ours, ratio)
+    chain = collection.detect_kits(KITS, concepts="neural")
+    row("TNO's chain on the open bank", events.mean_ap(chain, test), "", "")
     row("Plain float32 loop", events.mean_ap(plain.detect(vectors), test), theirs, "")
     negation(collection)
     table("From examples", "mAP")

@@ -68,6 +68,20 @@ def test_a_clip_is_ruled_out_by_any_of_its_shots(films):
     assert "radio" not in {hit.shot for hit in hits}
 
 
+def test_the_semantic_chain_takes_any_phrase_as_a_concept(films):
+    pytest.importorskip("en_core_web_sm")
+    hits = films.collection.detect_kits({"kit": Kit("A cat without coffee")}, concepts="neural")
+    assert hits[0].shot == "pet"
+    assert len(hits) == 5
+
+
+def test_marks_refine_a_search_by_words(films):
+    first, second, *_ = films.collection.search_text("a cat")
+    hits = films.collection.search_text("a cat", right=[second], wrong=[first])
+    assert hits[0].shot == second.shot
+    assert first.shot not in [hit.shot for hit in hits]
+
+
 def test_pictures_are_verified_and_a_featureless_one_still_finds_its_like(films, pictures):
     whole = np.ones((240, 320), bool)
     hits = films.collection.search(Example("x", pictures["coffee"], whole), preset="neural")

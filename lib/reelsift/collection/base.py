@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Location = str | os.PathLike[str]
 
 DEFAULT_PRESET = "instances"
+NEURAL = "neural"
 
 
 class Base:
@@ -73,6 +74,20 @@ class Base:
                 searcher = Searcher(self._store, snapshot, name, self._options, searcher)
             self._searchers[name] = searcher
         return searcher
+
+    def _word_searcher(self, preset: str | None) -> "Searcher":
+        usable = word_presets(self._published())
+        return self._searcher(preset or (usable[0] if len(usable) == 1 else NEURAL))
+
+
+def word_presets(snapshot: Snapshot) -> list[str]:
+    """The store's presets that can search by words."""
+    return [
+        name
+        for name, settings in sorted(snapshot.presets.items())
+        if settings["scorer"]
+        and any(channel["features"]["kind"] == "embedding" for channel in settings["channels"])
+    ]
 
 
 def checked_top(top: int) -> int:

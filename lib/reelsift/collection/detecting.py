@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from reelsift.collection.base import Base, Location, checked_top
+from reelsift.collection.base import NEURAL, Base, Location, checked_top, word_presets
 from reelsift.errors import InputError
 from reelsift.hits import Detection
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 DEFAULT_DETECTION_PRESET = "events"
 DEFAULT_BANK_PRESET = "tno-med-zero"
-NEURAL = "neural"
 
 
 class Detecting(Base):
@@ -100,17 +99,15 @@ class Detecting(Base):
         if concepts == NEURAL and NEURAL not in snapshot.models:
             return self._detect_by_phrases(reading, top, admits)
         is_for_chain = concepts or ontology or senses
-        if not (preset or is_for_chain) and NEURAL in snapshot.presets:
-            preset = NEURAL
-        if preset == NEURAL:
+        preset, embedded = preset and preset_name(preset), word_presets(snapshot)
+        if preset in (NEURAL, *embedded) or (embedded and not (preset or is_for_chain)):
             from reelsift.workflows.words import detect_by_words
 
             if is_for_chain:
-                raise InputError("--preset neural takes no bank, --ontology or --sense")
-            return detect_by_words(self._searcher(NEURAL), dict(kits), top, admits)
-        if preset:
+                raise InputError(f"--preset {preset} takes no bank, --ontology or --sense")
+            return detect_by_words(self._word_searcher(preset), kits, top, admits)
+        if preset and preset not in snapshot.presets:
             load_preset(preset)  # A misspelling has its own message.
-        preset = preset and preset_name(preset)
         bank = choose_bank(snapshot, preset or DEFAULT_BANK_PRESET, concepts)
         queries = reading.queries(Model.named(self._store, snapshot, bank).record.labels)
         with self._launcher() as launcher:
@@ -120,7 +117,7 @@ class Detecting(Base):
         from reelsift.workflows.kit_queries import phrases_of, rank_by_phrases
         from reelsift.workflows.words import phrase_scores
 
-        searcher, queries = self._searcher(NEURAL), reading.open_queries()
+        searcher, queries = self._word_searcher(None), reading.open_queries()
         # Of all videos, so that a filter changes no z-score.
-        scores, times = phrase_scores(searcher, phrases_of(queries), None)
+        scores, times = phrase_scores(searcher, phrases_of(queries))
         return list(rank_by_phrases(searcher.snapshot, queries, scores, times, top, admits))

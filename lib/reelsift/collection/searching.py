@@ -142,7 +142,7 @@ class Searching(Base):
         if len(right) + len(wrong) > MOST_MARKS:
             raise InputError(f"too many hits are marked; give up to {MOST_MARKS:,}")
         name = checked_text(query) if isinstance(query, str) else topic_name(query)
-        searcher = self._searcher(preset or (TEXT_PRESET if isinstance(query, str) else None))
+        searcher = self._word_searcher(preset) if isinstance(query, str) else self._searcher(preset)
         snapshot = searcher.snapshot
         admits = within.checked(snapshot.searchable) if within else None
         depth = max(checked_top(top) + len(wrong), DEPTH if right or wrong else 0)

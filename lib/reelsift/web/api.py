@@ -11,7 +11,7 @@ from cachetools import LRUCache, cached
 from fastapi import APIRouter, File, Form, Query, Response, UploadFile
 from pydantic import Json
 
-from reelsift.collection.searching import TEXT_PRESET
+from reelsift.collection.base import word_presets
 from reelsift.errors import InputError
 from reelsift.formats.results import detected_clips, render
 from reelsift.hits import Detection, Hit
@@ -148,7 +148,7 @@ def _state(store: str, snapshot: Snapshot) -> schemas.State:
         snapshot=snapshot.number,
         presets=presets,
         picture_presets=[name for name in presets if snapshot.presets[name]["scorer"]],
-        text_presets=[name for name in presets if name == TEXT_PRESET],
+        text_presets=word_presets(snapshot),
         models={name: list(model.labels) for name, model in sorted(snapshot.models.items())},
         videos=len(videos),
         partial=outcomes["partial"],

@@ -9,7 +9,7 @@ from reelsift.formats.kits import Kit
 from reelsift.formats.requests import Request, kit_request
 from reelsift.hits import Detection
 from reelsift.search.words import Words
-from reelsift.workflows.detect import admitted, detections
+from reelsift.workflows.detect import detections
 from reelsift.workflows.search import Admits, Searcher
 
 
@@ -25,18 +25,15 @@ def detect_by_words(
     return found
 
 
-def phrase_scores(
-    searcher: Searcher, phrases: Sequence[str], admits: Admits | None = None
-) -> tuple[Array, Array]:
-    """(phrases, admitted videos): the score and time of the best frame; NaN if there is none."""
+def phrase_scores(searcher: Searcher, phrases: Sequence[str]) -> tuple[Array, Array]:
+    """(phrases, searchable videos): the score and time of the best frame; NaN if there is none."""
     videos, requests = searcher.snapshot.searchable, [Request([each], []) for each in phrases]
     scorer = Words(len(videos), "clip", reconsiders=False)
     scores, times = (
         np.full((len(phrases), len(videos)), np.nan),
         np.zeros((len(phrases), len(videos))),
     )
-    for row, ranking in enumerate(searcher.rank_words(requests, scorer, admits)):
+    for row, ranking in enumerate(searcher.rank_words(requests, scorer, None)):
         columns, moments = searcher.places.timeline.moments(ranking["key"])
         scores[row, columns], times[row, columns] = ranking["score"], moments
-    columns = admitted(searcher.snapshot, admits)
-    return scores[:, columns], times[:, columns]
+    return scores, times
