@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import time
 from statistics import mean
 
 from msgspec.structs import replace
@@ -101,7 +100,6 @@ def idle_night(site):
     ids = [video.id for video in videos]
     change = Change(videos=tuple(videos), parts=(replace(chunk, videos=dict.fromkeys(ids, 50)),))
     site.store.publish(snapshot, [change, Change(reported=tuple(ids))], "copies")
-    time.sleep(5)  # Clean-up would wait for readers of the snapshot before.
     number = site.night().snapshot
 
     def listing():

@@ -40,7 +40,7 @@ def test_spelling_changes_nothing(tmp_path):
         (LEAST + '[[queries]]\ntext = "a"\ntop = 3', "other settings go above it"),
         (LEAST + '[[queries]]\nname = "a"', "either topics or text"),
         (LEAST + 'output = "s3://bucket"', "local paths"),
-        ('store = "a"\nsources = [""]', "sources"),
+        ('store = "a"\nsources = [""]', "blank.*sources"),
         ('store = "a"', "sources"),
         ("store = archive", "line 1"),
     ],

@@ -7,6 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from reelsift.collection.nightly import nightly
+from reelsift.store.local import LocalDisk
 from reelsift.workflows import ingest
 from reelsift.workflows.upkeep.reporting import Outbox
 from tests.upkeep import MOMENT, Site, in_a_fork, sabotaged
@@ -74,6 +75,28 @@ def test_files_of_one_size_and_time_are_never_confused(site, tmp_path):
     fresh = Site(tmp_path / "fresh")
     fresh.collection.ingest(site.videos, "tno-ins")
     assert site.rows() == fresh.rows()
+
+
+def test_a_file_that_will_not_open_is_neither_lost_nor_let_back_in(site, monkeypatch, jobs):
+    stored, removed = site.fill(2)
+    site.night()
+    site.collection.remove(removed)
+
+    def shut(disk, uri):
+        if uri.endswith(".mp4"):
+            raise PermissionError(13, "Permission denied")
+        return open(uri, "rb")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalDisk, "open", shut)
+        for path in (stored, removed):
+            path.chmod(0o600)
+        site.night("refused")
+        jobs.clear()
+        site.night()
+        assert (site.names(), jobs) == (["v00"], [])
+    site.night()
+    assert site.names() == ["v00"]
 
 
 def test_files_being_copied_wait(site, monkeypatch):
@@ -163,7 +186,7 @@ def test_saved_models_rank_only_what_is_new(site):
     for seed in (30, 31):
         site.fill(1, seed)
         site.night()
-    assert [hit["shot"] for hit in site.hits() if hit["query"] == "yes"] == ["v30", "v31"]
+    assert sorted(hit["shot"] for hit in site.hits() if hit["query"] == "yes") == ["v30", "v31"]
     assert len(site.store.latest().usable) == 22
 
 

@@ -169,14 +169,14 @@ def test_clean_up_spares_a_running_search(site, monkeypatch):
 @pytest.mark.parametrize("silence", [0, 2 * leases.EXPIRY])
 def test_clean_up_spares_a_running_ingestion_or_stops_it_publishing(site, monkeypatch, silence):
     site.collection.ingest(site.fill(1), "tno-ins")
-    update = ingest.update_index
+    update = ingest.update_indexes
 
     def interrupted(*arguments):
         age(site, "work", silence)
         site.collection.clean(keep_days=0)
         update(*arguments)
 
-    monkeypatch.setattr(ingest, "update_index", interrupted)
+    monkeypatch.setattr(ingest, "update_indexes", interrupted)
     if silence:
         with pytest.raises(ReelsiftError, match="silent for so long"):
             site.collection.ingest(site.fill(2), "tno-ins")

@@ -1,6 +1,7 @@
 """The nightly run's settings, from a TOML file."""
 
 import os
+import re
 import tomllib
 from typing import Annotated, Any
 
@@ -62,7 +63,8 @@ def read_config(path: TextPath) -> NightlyConfig:
         advice = f"; the settings are {known}" if "unknown field" in str(error) else ""
         if advice and "$.queries" in str(error):
             advice = "; a query has topics, text, name and preset, and other settings go above it"
-        raise InputError(f"{path}: {error}{advice}") from None
+        cause = re.sub(r"Expected `str` matching regex \S+", "A value is blank", str(error))
+        raise InputError(f"{path}: {cause}{advice}") from None
     folder = os.path.dirname(os.path.abspath(path))
 
     def place(name: str) -> str:

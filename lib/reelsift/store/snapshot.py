@@ -96,7 +96,7 @@ class Snapshot:
         return new
 
     def _apply(self, change: Change) -> None:
-        is_removal = any(video.id in self._live for video in change.removed)
+        is_removal = any(video.id in self.by_id for video in change.removed)
         died = self._apply_videos(change)
         for stage in change.retired:
             self.stages.pop(stage, None)

@@ -18,7 +18,6 @@ from reelsift.store.records import FORMAT, File
 from reelsift.store.store import Store
 
 ROW_GROUP_BYTES = 8 << 20
-_SMALL_NUMBERS = ("frame", "count")  # A dictionary stores these in as few bits as they need.
 
 
 class TableWriter:
@@ -53,7 +52,7 @@ class TableWriter:
             self._draft,
             group.schema,
             compression="none",
-            use_dictionary=[f"{name}.list.element" for name in _SMALL_NUMBERS],
+            use_dictionary=False,
             write_statistics=False,
             write_page_checksum=True,
         )

@@ -161,8 +161,14 @@ def _recognise(
             arrivals.moved.append(replace(moved, changed_ns=video.changed_ns))
         elif content in removed:
             arrivals.barred.append(replace(video, sha256=content))
-        else:
+        elif not (video.path in digests and content is None and _is_stored(snapshot, video)):
             arrivals.unread.append(video)
+
+
+def _is_stored(snapshot: Snapshot, video: Video) -> bool:
+    """As far as one can tell of a file that a chmod has shut, which must not cost its rows."""
+    old = snapshot.videos.get(video.path)
+    return bool(old and (old.size, old.modified_ms) == (video.size, video.modified_ms))
 
 
 def _departed(snapshot: Snapshot, sizes: set[int], changed: set[str]) -> Iterable[Video]:

@@ -3,7 +3,7 @@
 import io
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -34,10 +34,15 @@ class Group(NamedTuple):
     shards: int = 1
 
 
-def update_index(
+def update_indexes(draft: Draft, borrowed: Set[str], is_last: bool) -> None:
+    """Only a run's last round settles a vocabulary, so no answer depends on the rounds."""
+    for channel, videos in draft.channels():
+        _update_index(draft, channel, videos, channel.codebook_stage not in borrowed, is_last)
+
+
+def _update_index(
     draft: Draft, channel: Channel, videos: Sequence[Video], may_relearn: bool, is_last: bool
 ) -> None:
-    """Only a run's last round settles the vocabulary, so no answer depends on the rounds."""
     snapshot = draft.snapshot
     chunks = snapshot.parts(channel.features_stage, videos)
     if not (channel.index and chunks):
@@ -54,7 +59,6 @@ def update_index(
     lacking = snapshot.lacking(channel.searched_stage(draft.snapshot.vocabularies), videos)
     unread = {video.id for video in snapshot.lacking(channel.features_stage, lacking)}
     if unindexed := [video for video in lacking if video.id not in unread]:
-        _warm_up(draft, channel)
         encode(draft, channel, _plan_shards(draft, channel, vocabulary.file, unindexed))
 
 

@@ -20,7 +20,7 @@ from reelsift.store.store import Store
 from reelsift.workflows.arrivals import Arrivals, is_at, look_up, shots_by_path, sort_arrivals
 from reelsift.workflows.draft import Draft
 from reelsift.workflows.extraction import ExtractPlan, Outcome, Receipt, refuse
-from reelsift.workflows.indexes import borrow_vocabularies, update_index
+from reelsift.workflows.indexes import borrow_vocabularies, update_indexes
 from reelsift.workflows.launch import Launcher
 from reelsift.workflows.rounds import rounds
 from reelsift.workflows.spans import Span, plan_batches
@@ -111,13 +111,11 @@ def ingest(
 
     def complete(rest: Iterator[list[Span]], is_last: bool) -> None:
         borrowed = borrow_vocabularies(draft, lender) if lender else set()
-        read.update((video.path, video) for video in _extract(draft, next(rest, [])))
+        read.update((video.path, video) for video in read_spans(draft, next(rest, [])))
         # Another run may have added a preset, or videos that lack one of ours.
         if is_last and (lacking := [s for s in spans_for(draft, ()) if not was_refused(s)]):
-            read.update((video.path, video) for video in _extract(draft, lacking))
-        for channel, videos in draft.channels():
-            may_relearn = channel.codebook_stage not in borrowed
-            update_index(draft, channel, videos, may_relearn, is_last)
+            read.update((video.path, video) for video in read_spans(draft, lacking))
+        update_indexes(draft, borrowed, is_last)
         if is_last:
             then()
 
@@ -131,7 +129,7 @@ def ingest(
     return Ingested(number, tuple(read.values()))
 
 
-def _extract(draft: Draft, spans: Sequence[Span]) -> list[Video]:
+def read_spans(draft: Draft, spans: Sequence[Span]) -> list[Video]:
     videos = [span.video for span in spans if span.video.status == "refused"]
     parts: list[Part] = []
     if readable := [span for span in spans if span.video.status != "refused"]:
@@ -151,9 +149,17 @@ def _extract(draft: Draft, spans: Sequence[Span]) -> list[Video]:
             changed.append(video)
     if changed or parts:
         refused = {video.id for video in videos if video.status == "refused"}
-        live = (part.without(refused) for part in parts)
-        draft.apply(Change(videos=tuple(changed), parts=tuple(live)))
+        live = tuple(part.without(refused) for part in parts)
+        draft.apply(Change(videos=tuple(changed), parts=live, removed=_barred(draft, changed)))
     return videos
+
+
+def _barred(draft: Draft, videos: Sequence[Video]) -> tuple[Video, ...]:
+    """Those that turn out to be removed videos, having been unreadable when first seen."""
+    snapshot = draft.snapshot
+    digests = {video.sha256 for video in snapshot.removed.values()} - {None}
+    held = {video.id for video in snapshot.usable} if digests else set()
+    return tuple(v.unread() for v in videos if v.sha256 in digests and v.id not in held)
 
 
 def _run_extract_job(draft: Draft, spans: list[Span]) -> tuple[list[Video], list[Part]]:

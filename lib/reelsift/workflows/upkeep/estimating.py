@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from reelsift.store.records import Change
 from reelsift.store.store import Store
 from reelsift.workflows.draft import Draft
-from reelsift.workflows.indexes import OUTGROWN
-from reelsift.workflows.ingest import ingest
+from reelsift.workflows.indexes import OUTGROWN, borrow_vocabularies, update_indexes
+from reelsift.workflows.ingest import read_spans
 from reelsift.workflows.launch import Launcher
 from reelsift.workflows.spans import Span, measure
 from reelsift.workflows.vocabularies import count_descriptors
@@ -112,7 +112,9 @@ def _try(
     stages = {channel.codebook_stage for channel, _ in real.channels()}
     lender = lender or (real.store if stages & real.snapshot.vocabularies.keys() else None)
     started = time.monotonic()
-    ingest(draft, [each.span for each in excerpts], lender, publish_minutes=math.inf)
+    borrowed = borrow_vocabularies(draft, lender) if lender else set()
+    read_spans(draft, [each.span for each in excerpts])
+    update_indexes(draft, borrowed, is_last=True)
     seconds, snapshot = time.monotonic() - started, draft.snapshot
     features = {channel.features_stage for channel, _ in draft.channels()}
     chunks = [part for stage in features for part in snapshot.parts(stage)]
