@@ -24,7 +24,7 @@ from tests.footage import SHARED
 from tests.upkeep import MOMENT, Site
 
 CLIPS = SHARED / "data/events/clips"
-NIGHTS, CLIPS_A_NIGHT, FILES, ESTIMATED = 30, 12, 100_000, 300
+NIGHTS, CLIPS_A_NIGHT, FILES, ESTIMATED = 30, 12, 100_000, 150
 
 
 def run(scratch):

@@ -66,6 +66,14 @@ def test_compaction_changes_no_answer(site, jobs):
     assert jobs == ["encode", "merge"]
 
 
+def test_chunks_merge_on_mrjobs_own_runner_too(site):
+    for path in site.fill(2):
+        site.collection.ingest(path, "tno-ins")
+    rows = site.rows()
+    assert Collection(site.store.uri, runner="local", cores=1).compact().parts_after == 1
+    assert site.rows() == rows
+
+
 def test_tiers_rewrite_each_byte_a_few_times_in_years():
     rng, full, parts, added, written = random.Random(0), 1 << 27, [], 0, 0
     for night in range(2000):

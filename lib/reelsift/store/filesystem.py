@@ -8,7 +8,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from types import ModuleType
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
+
+from msgspec import Struct
 
 from reelsift.errors import InputError
 
@@ -16,7 +18,7 @@ from reelsift.errors import InputError
 BACKENDS = {"": "local", "hdfs": "hdfs", "webhdfs": "hdfs", "swebhdfs": "hdfs", "s3": "s3"}
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True, order=True, gc=False):  # Listings hold a great many.
     uri: str
     size: int
     modified_ms: int

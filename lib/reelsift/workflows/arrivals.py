@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from reelsift.errors import InputError
 from reelsift.formats.shots import Shot, match_videos
@@ -40,7 +40,7 @@ def sort_arrivals(
 ) -> Arrivals:
     arrivals, strangers = Arrivals([], [], []), []
     barred = {(v.path, v.size, v.modified_ms, v.changed_ns): v for v in snapshot.removed.values()}
-    for uri, size, modified_ms, _, changed_ns in entries:
+    for uri, size, modified_ms, _, changed_ns in map(astuple, entries):
         path = uri if uri.isascii() else stored_path(uri)
         old = snapshot.videos.get(path)
         given = shots.get(uri, old.given_shots if old else None)

@@ -41,10 +41,11 @@ def survey(draft: Draft, config: NightlyConfig, retry: bool, allow_deletions: bo
             doubtful.append(source)
             found.problems.append(f"{error}. The videos of {source} stay in the store.")
     scratch, settle_ms = draft.store.locate("work/"), 60_000 * config.settle_minutes
-    now_ms, entries = 1000 * time.time(), []
+    earliest, latest = (int(1000 * time.time() + way * settle_ms) for way in (-1, 1))
+    entries = []
     for entry in listed.values():
         # A time far ahead is a camera's wrong clock, which must not hold its file back for ever.
-        is_fresh = abs(now_ms - entry.modified_ms) < settle_ms
+        is_fresh = earliest < entry.modified_ms < latest
         if is_fresh and not ((old := snapshot.videos.get(entry.uri)) and is_at(old, entry)):
             found.waiting.append(entry.uri)
         elif not entry.uri.startswith(scratch):
