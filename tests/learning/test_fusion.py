@@ -58,6 +58,15 @@ def test_evidence_from_ten_examples_beats_the_best_channel_and_the_plain_mean():
     assert min(ours) > max(average_precision_score(positive, rival) for rival in rivals)
 
 
+def test_evidence_counts_copies_of_a_channel_about_once():
+    rng, positive = np.random.default_rng(0), np.arange(2000) < 500
+    first, second = rng.normal(size=(2, 2000)) + 2 * positive
+    weights = fit_fusion("evidence", np.column_stack([first, first, first, second]), positive)[
+        "weight"
+    ]
+    assert weights[:3].sum() == pytest.approx(weights[3], rel=0.2)
+
+
 def test_calibration_recovers_the_true_probabilities():
     rng = np.random.default_rng(0)
     scores = rng.normal(5, 0.1, 20_000)

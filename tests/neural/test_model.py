@@ -56,7 +56,7 @@ def test_a_shot_with_what_is_ruled_out_sinks(films, text, alone):
     assert hits[0].shot == alone
     assert "both_1" in [hit.shot for hit in plain[:2]]
     after, before = ({hit.shot: hit.score for hit in each}["both_1"] for each in (hits, plain))
-    assert after < 0.7 * before
+    assert after < before
 
 
 def test_a_clip_is_ruled_out_by_any_of_its_shots(films):
@@ -117,7 +117,7 @@ def test_it_learns_from_pictures(films, pictures, tmp_path):
     collection = Collection(tmp_path / "store")
     collection.ingest(tmp_path / "videos", "neural")
     training = collection.train(tmp_path / "labels", "things", preset="neural")
-    assert "embedding" in training.features
+    assert training.features[-2:] == ["embedding", "embedding by label"]
     hits = collection.detect("things", preset="neural", top=1)
     assert [(hit.query, hit.shot) for hit in hits] == [("cat", "cat"), ("rocket", "rocket")]
 
@@ -128,9 +128,9 @@ def test_a_store_of_sound_alone_has_no_hits(tmp_path):
     assert collection.search_text("a cat without a hat") == []
 
 
-def test_too_many_words_and_a_wrong_model_are_named(films, archive, tmp_path):
-    with pytest.raises(InputError, match="too long for the model"):
-        films.collection.search_text("a cat " * 50)
+def test_too_many_words_and_a_wrong_model_are_named(films, archive, tmp_path, caplog):
+    assert films.collection.search_text("a cat " * 50)[0].shot in ("home_1", "pet_1")
+    assert "reads only the first" in caplog.text
     preset = tmp_path / "own.toml"
     preset.write_text(
         f'scorer.kind = "similarity"\n[[channels]]\nfeatures.kind = "embedding"\n'

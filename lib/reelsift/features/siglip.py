@@ -4,6 +4,7 @@ Drivers and tasks fork, and neither CUDA nor a pool of threads survives that. So
 loads a tower computes on the CPU, and only the children that decode move it to a GPU.
 """
 
+import logging
 import os
 import threading
 from collections.abc import Sequence
@@ -22,6 +23,8 @@ os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")  # Ask for a GPU wit
 with needing("neural"):
     import torch
     import transformers
+
+log = logging.getLogger(__name__)
 
 TEXTS_AT_ONCE = 16
 
@@ -50,10 +53,12 @@ def embed_texts(model: str, texts: Sequence[str]) -> Array:
         tokenizer, tower = _text_tower(model)
         length = tower.config.max_position_embeddings
         # The models learned from lower-case text, padded to the full length.
-        tokens = tokenizer(list(map(str.lower, texts)), padding="max_length", max_length=length)
+        tokens = tokenizer(
+            list(map(str.lower, texts)), padding="max_length", max_length=length, truncation=True
+        )
     for text, own in zip(texts, tokens.input_ids, strict=True):
-        if len(own) > length:
-            raise InputError(f"“{text[:40]}…” is too long for the model; use up to 40 words")
+        if own[-2] != tokenizer.pad_token_id:
+            log.warning("The model reads only the first 50 or so words of “%.40s…”.", text)
     batches = torch.tensor(tokens.input_ids).split(TEXTS_AT_ONCE)
     return np.concatenate([_unit_vectors(tower, input_ids=batch) for batch in batches])
 

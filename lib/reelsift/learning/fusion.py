@@ -25,6 +25,9 @@ def fit_fusion(rule: Rule, margins: Array, positive: Array) -> Columns:
     for channel, column in enumerate(margins.T):
         if (known := ~np.isnan(column)).any():
             figures[:, channel] = describe(column[known], positive[known])
+    if rule == "evidence":
+        used = ~np.isnan(figures[3])
+        figures[3, used] = _discounted(figures[3, used], margins[:, used], positive)
     return dict(zip(("centre", "below", "above", "weight"), figures, strict=True))
 
 
@@ -71,6 +74,21 @@ def _separation(margins: Array, positive: Array) -> tuple[float, float, float, f
     width = max(np.std(margins - np.where(positive, high, low)), NARROWEST)
     error = np.sqrt(1 / positive.sum() + 1 / (~positive).sum())
     return (high + low) / 2, width, width, max((high - low) / width - error, LEAST_SEPARATION)
+
+
+def _discounted(separations: Array, margins: Array, positive: Array) -> Array:
+    """Fisher's weights, none negative: channels that make the same mistakes count only once."""
+    from scipy.optimize import nnls
+
+    errors = np.zeros(margins.shape)
+    for side in (positive, ~positive):
+        errors[side] = np.nan_to_num(margins[side] - np.nanmean(margins[side], axis=0))
+    errors /= np.linalg.norm(errors, axis=0).clip(NARROWEST)
+    trust = positive.sum() / (positive.sum() + 2 * len(separations))  # Few examples mislead.
+    correlations = trust * errors.T @ errors
+    np.fill_diagonal(correlations, 1)
+    root = np.linalg.cholesky(correlations)
+    return np.maximum(nnls(root.T, np.linalg.solve(root, separations))[0], LEAST_SEPARATION)
 
 
 def _mean(values: Array, weights: Array | float) -> Array:

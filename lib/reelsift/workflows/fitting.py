@@ -27,6 +27,7 @@ class TrainPlan(Struct, frozen=True):
     timeline: Timeline  # of the labelled videos
     positives: dict[str, Array]  # for each label, which of those show it
     queries: dict[str, Query] = {}  # With these, a kit chooses among the bank's concepts.
+    words: dict[str, Columns] = {}  # for each label, its own vector by each embedding
 
 
 class Gathered(Struct, frozen=True):
@@ -66,27 +67,34 @@ def fit(store: Store, plan: TrainPlan, label: str, shares: Sequence[Gathered]) -
     videos, late = examples >> TIME_BITS, list[tuple[Array, Array]]()
     channels, positive = len(plan.model.stages), plan.positives[label][videos]
     seed, query = int(fingerprint(label), 16) % 2**32, plan.queries.get(label)
+    words, by_label = plan.words.get(label, {}), list[Array]()
 
     def features() -> Iterator[tuple[Array, Array]]:
         """One at a time, since each may take a large share of the task's memory."""
         for channel in range(channels):
             keys, sums = _add_up(store, [share for share in shares if share.channel == channel])
             rows = np.searchsorted(examples, keys)
-            made = [(vectors, rows) for _, vectors in model.features(channel, sums)]
+            made = dict(model.features(channel, sums))
             del sums
-            late.extend(made[1:])
+            if channel in model.embeddings:
+                feature, column = model.label_feature(channel), np.full(len(positive), np.nan)
+                column[rows] = model.apply(words, feature, made.pop(feature))
+                by_label.append(column)
+            late.extend((made[feature], rows) for feature in made if feature != channel)
             report_progress()
-            yield made.pop(0)
+            yield made.pop(channel), rows
         if query is None:
             yield from late
 
     try:
         classifiers, held_out = model.detector.fit(features(), positive, videos, seed)
-        if query is not None:
-            weights, semantic = _weigh_concepts(model, query, late, positive, videos, seed)
-            columns = [*held_out.T[:-1], *semantic]
+        weights, semantic = (
+            _weigh_concepts(model, query, late, positive, videos, seed) if query else ({}, [])
+        )
+        if semantic or by_label:
+            columns = [*held_out.T[:-1], *semantic, *by_label]
             fusion, held_out = _fit_fusion(model.detector, columns, positive, videos, seed)
-            classifiers |= weights | fusion
+            classifiers |= weights | words | fusion
     except InputError as error:
         return Unfit(str(error))
     # These serve when this model is a bank, for events with no examples to measure it on.

@@ -9,6 +9,7 @@ import numpy as np
 from reelsift.arrays import Array, Columns
 from reelsift.encoding.pooling import Pooling
 from reelsift.errors import InputError
+from reelsift.features.embedding import Embedding
 from reelsift.presets import Preset
 from reelsift.semantics.weighing import event_scores
 from reelsift.store.records import File, Part, Trained
@@ -19,10 +20,12 @@ from reelsift.store.timeline import Timeline
 
 BLOCK = 256  # Rows normalised at a time, which bounds the temporary arrays.
 SEMANTIC = "semantic{}."  # begins the names of the arrays that weigh one feature's concepts
+WORDS = "words{}"  # the name of a label's own vector
 
 
 class Model:
-    """Its features are each channel's vector, then the concept scores of those a bank shares."""
+    """Its features are each channel's vector, then the concept scores of those a bank shares,
+    then how like each embedding is to the label's own words."""
 
     def __init__(self, store: Store, record: Trained) -> None:
         self._store, self.record = store, record
@@ -32,6 +35,11 @@ class Model:
         self._bank = Model(store, record.concepts) if record.concepts else None
         banked = record.concepts.stages if record.concepts else ()
         self._banked = [channel for channel, stage in enumerate(record.stages) if stage in banked]
+        self.embeddings = {
+            number: channel.features
+            for number, channel in enumerate(self.preset.channels)
+            if isinstance(channel.features, Embedding)
+        }
 
     @classmethod
     def named(cls, store: Store, snapshot: Snapshot, name: str) -> "Model":
@@ -56,14 +64,15 @@ class Model:
 
     @property
     def feature_count(self) -> int:
-        return len(self.preset.channels) + len(self._banked)
+        return len(self.preset.channels) + len(self._banked) + len(self.embeddings)
 
     def feature_names(self, by_kits: bool) -> list[str]:
         names = [
             channel.name or f"channel {n + 1}" for n, channel in enumerate(self.preset.channels)
         ]
         kind = "semantic" if by_kits else "concepts"
-        return names + [f"{names[channel]} {kind}" for channel in self._banked]
+        banked = [f"{names[channel]} {kind}" for channel in self._banked]
+        return names + banked + [f"{names[channel]} by label" for channel in self.embeddings]
 
     @property
     def ranks_shots(self) -> bool:
@@ -94,9 +103,16 @@ class Model:
             theirs = self._bank.record.stages.index(self.record.stages[channel])
             feature = len(self.preset.channels) + self._banked.index(channel)
             yield feature, self._bank.probabilities(theirs, vectors)
+        if channel in self.embeddings:
+            yield self.label_feature(channel), vectors
+
+    def label_feature(self, channel: int) -> int:
+        return self.feature_count - len(self.embeddings) + list(self.embeddings).index(channel)
 
     def apply(self, classifiers: Columns, feature: int, vectors: Array) -> Array:
-        """(rows,) raw scores of one feature, by its classifier or by the query of a kit."""
+        """(rows,) raw scores of one feature, by a label's words, a kit's query or a classifier."""
+        if (words := classifiers.get(WORDS.format(feature))) is not None:
+            return (vectors * words).sum(axis=1)
         prefix = SEMANTIC.format(feature)
         weighed = {
             k.removeprefix(prefix): v for k, v in classifiers.items() if k.startswith(prefix)

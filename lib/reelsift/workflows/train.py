@@ -1,14 +1,14 @@
 """Training a model: check the labels, ingest what is missing, and run the train job."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
 
-from reelsift.arrays import Array
+from reelsift.arrays import Array, Columns
 from reelsift.errors import InputError
 from reelsift.evaluation.detection import figures
 from reelsift.formats.labels import Labels
@@ -22,7 +22,7 @@ from reelsift.workflows.draft import Draft
 from reelsift.workflows.fitting import Fitted, TrainPlan, Unfit
 from reelsift.workflows.ingest import Ingested, ingest, pending
 from reelsift.workflows.launch import Launcher
-from reelsift.workflows.models import Model
+from reelsift.workflows.models import WORDS, Model
 from reelsift.workflows.vocabularies import load_tree
 
 FUSED = "fused"
@@ -85,7 +85,8 @@ def train(
         words = tuple(len(load_tree(launcher.store, tree)) for tree in trees)
         record = Trained(preset_name, settings, stages, trees, words, {}, concepts)
         positives = {label: np.array([label in files[v.path] for v in videos]) for label in names}
-        plan = TrainPlan(record, draft.folder, Timeline.of(videos), positives, queries)
+        vectors = _label_vectors(Model(launcher.store, record), names)
+        plan = TrainPlan(record, draft.folder, Timeline.of(videos), positives, queries, vectors)
         shards = [shard for stage in set(stages) for shard in snapshot.parts(stage, videos)]
         results = dict(launcher.run("train", plan, part_batches(shards, launcher), len(names)))
         for label in names:
@@ -103,6 +104,18 @@ def train(
         {label: each.threshold for label, each in fitted.items()},
         {label: (each.held_out, each.positive) for label, each in fitted.items()},
     )
+
+
+def _label_vectors(model: Model, labels: list[str]) -> dict[str, Columns]:
+    """A label that means nothing, such as E021, separates nothing, and gets next to no weight."""
+    texts, vectors = (
+        [label.replace("_", " ") for label in labels],
+        defaultdict[str, Columns](dict),
+    )
+    for channel, embedding in model.embeddings.items():
+        for label, vector in zip(labels, embedding.describe_texts(texts), strict=True):
+            vectors[label][WORDS.format(model.label_feature(channel))] = vector
+    return dict(vectors)
 
 
 def _distinct_files(labels: Labels) -> dict[str, set[str]]:
