@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class ReelsiftError(Exception):
-    """The work failed and nothing was published (exit status 1)."""
+    """The work failed (exit status 1). A long ingestion keeps the rounds that it published."""
 
 
 class InputError(ReelsiftError):

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 from reelsift.collection.base import DEFAULT_PRESET, Location
 from reelsift.collection.keeping import Keeping
-from reelsift.collection.searching import TEXT_PRESET
 from reelsift.errors import ReelsiftError
 from reelsift.formats.config import read_config
 from reelsift.formats.results import render
@@ -176,7 +175,7 @@ class _Night(Keeping):
         config, snapshot = self._config, self._published()
         for query in config.queries:
             if query.text:
-                searcher = self._searcher(query.preset or TEXT_PRESET)
+                searcher = self._word_searcher(query.preset)
                 yield searcher.search_text(
                     {query.name or query.text: query.text}, config.top, admits
                 )

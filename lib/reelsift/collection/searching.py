@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-TEXT_PRESET = "neural"
 MARKS_SEARCHED = 16  # of each kind, the last ones; earlier marks place only their own shots
 
 
