@@ -77,3 +77,14 @@ def test_any_sharding_finds_the_nearest_shots_by_the_slow_formula(vectors, seed)
         matches = zip(found["key"][found["frame"][own]], found["level"][own], strict=True)
         assert sorted(matches) == sorted((f, level) for f, level in best.items() if level <= limit)
     assert np.abs(errors).mean() < 0.1 * neighbours.LEVELS
+
+
+def test_very_many_near_shots_are_cut_off_but_keep_their_votes():
+    count, shots = 3 * neighbours.MOST_SHOTS, np.arange(3 * neighbours.MOST_SHOTS)
+    found = {"limit": np.zeros(1, np.uint8), "offsets": np.array([0, count])}
+    found |= {"level": np.uint8(shots % 6), "frame": np.int32(shots), "place": np.uint32(shots)}
+    found |= dict.fromkeys(neighbours.FRAME_COLUMNS, shots)
+    later = found | {"shot": shots + count, "key": shots + count}
+    merged = neighbours.merge_neighbours([found, later], 1)
+    assert merged["level"].tolist() == [0] * neighbours.MOST_SHOTS
+    assert merged["limit"].tolist() == [neighbours.CERTAIN]

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -14,6 +16,10 @@ def test_a_mapped_table_is_what_was_written_and_a_flipped_byte_is_reported(tmp_p
     table = Ragged({"word": np.array([7], np.int32)}, np.array([0, count], np.int32), items)
     file = write_mappable(store, "data", table)
     np.testing.assert_equal(vars(map_table(store, file)), vars(table))
+    if count:  # A copy would give the same values.
+        mapped = map_table(store, file)
+        assert str(tmp_path / file.name) in Path("/proc/self/maps").read_text()
+        del mapped
 
     content = bytearray((tmp_path / file.name).read_bytes())
     content[len(content) // 2] ^= 1

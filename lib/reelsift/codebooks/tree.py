@@ -1,13 +1,11 @@
 """The vocabulary tree (Nistér and Stewénius 2006)."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reelsift.arrays import Array, offsets_of
 from reelsift.kernels.nearest import Neighbours, nearest_in_groups
-from reelsift.kernels.projection import rotate
 
 BATCH = 1 << 15  # vectors; their lists of neighbours then stay in cache
 
@@ -41,10 +39,6 @@ class VocabularyTree:
             kept = min(kept, found.indices.shape[1] * branching)
             found = nearest_in_groups(vectors, centres, found.indices, branching, kept)
         return found
-
-    @cached_property
-    def rotated_words(self) -> Array:
-        return rotate(self.levels[-1])
 
     @property
     def level_offsets(self) -> Array:

@@ -9,16 +9,18 @@ import numpy as np
 from reelsift.arrays import Array, Columns, Ragged
 from reelsift.codebooks.tree import VocabularyTree
 from reelsift.encoding.encoding import Encoding, invert
-from reelsift.kernels import kernel
-from reelsift.kernels.projection import rotate
-from reelsift.kernels.simd import bits, load
+from reelsift.kernels.projection import offset_signs
 from reelsift.search.geometry import pack_places, places_of
 from reelsift.search.neighbours import RADIUS_STEP
 from reelsift.settings import Count
 
+FINE = 1 << 14  # words. With more, true matches are parted oftener; a million double the lists.
+
 
 class Codes(Encoding, frozen=True, tag="codes"):
-    query_words: Count = 4  # A query descriptor looks in this many lists.
+    query_words: Count = (
+        4  # A query descriptor looks in this many lists, or more if words are fine.
+    )
 
     def encode(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
         codes = _codes(vectors, tree, 1)
@@ -26,7 +28,8 @@ class Codes(Encoding, frozen=True, tag="codes"):
         return features.with_items(items)
 
     def encode_query(self, features: Ragged, vectors: Array, tree: VocabularyTree) -> Ragged:
-        items = features.items | _codes(vectors, tree, self.query_words)
+        lists = round(self.query_words * max(len(tree) / FINE, 1) ** (1 / 6))
+        items = features.items | _codes(vectors, tree, lists)
         return features.with_items(items)
 
     def build(self, frames: Ragged, tree: VocabularyTree) -> tuple[Ragged, Ragged]:
@@ -38,20 +41,5 @@ def _codes(vectors: Array, tree: VocabularyTree, k: int) -> Columns:
     """For each vector's k nearest words: `word` (n, k), `code` (n, 16 k) and `radius` (n, k)."""
     found = tree.nearest(vectors, k)
     radii = np.rint(np.sqrt(found.distances, dtype=np.float32) / RADIUS_STEP).clip(max=255)
-    codes = _signs(rotate(vectors), tree.rotated_words, found.indices)
+    codes = offset_signs(vectors, tree.levels[-1], found.indices)
     return {"word": found.indices, "code": codes, "radius": radii.astype(np.uint8)}
-
-
-@kernel
-def _signs(vectors: Array, centres: Array, words: Array) -> Array:
-    size, k = vectors.shape[1], words.shape[1]
-    codes = np.empty((len(vectors), k * size // 64), np.int64)
-    for row in range(len(vectors)):
-        for rank in range(k):
-            for at in range(0, size, 64):
-                own, centre = (
-                    load(vectors, row * size + at, 64),
-                    load(centres, words[row, rank] * size + at, 64),
-                )
-                codes[row, (rank * size + at) // 64] = bits(own > centre)
-    return codes.view(np.uint8)

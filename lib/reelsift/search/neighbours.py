@@ -23,6 +23,7 @@ LEVEL = 0.4 * 512**2 / LEVELS  # in squared distance; matches beyond the last ar
 # A match this near counts however many shots are as near. Otherwise a title card that opens every
 # episode would cancel itself out.
 CERTAIN = 24
+MOST_SHOTS = 50  # times k. A plain edge is that near to more shots the larger a collection is.
 FRAME_COLUMNS = ("key", "shot", "size", "width", "height")
 
 
@@ -109,12 +110,12 @@ def _scratch(candidates: int, frames: int) -> _Scratch:
 
 @inlined
 def _level_holding(tally: Array, wanted: int) -> int:
-    """The lowest level, from CERTAIN up, at or below which `wanted` are tallied."""
+    """The lowest level at or below which `wanted` are tallied."""
     total = 0
     for level in range(LEVELS):
         total += tally[level]
         if total >= wanted:
-            return max(level, CERTAIN)
+            return level
     return LEVELS - 1
 
 
@@ -128,7 +129,7 @@ def _select(count: int, shots: Array, k: int, scratch: _Scratch) -> tuple[int, i
         tally[:] = 0
         for at in range(count):
             tally[np.uint32(levels[at])] += 1
-        reach, near = _level_holding(tally, wanted), 0
+        reach, near = max(_level_holding(tally, wanted), CERTAIN), 0
         for at in range(count):
             chosen[np.uint32(near)] = at
             near += levels[at] <= reach
@@ -140,10 +141,10 @@ def _select(count: int, shots: Array, k: int, scratch: _Scratch) -> tuple[int, i
         for at in chosen[:near]:
             tally[shot_best[shots[frames[at]]]] += 1
             shot_best[shots[frames[at]]] = LEVELS
-        limit, wanted = _level_holding(tally, k), 3 * max(wanted, near)
-    kept = 0
+        limit, wanted = max(_level_holding(tally, k), CERTAIN), 3 * max(wanted, near)
+    kept, farthest = 0, min(limit, _level_holding(tally, MOST_SHOTS * k))
     for at in chosen[:near]:
-        if levels[at] <= limit and shots[frames[at]] >= 0:
+        if levels[at] <= farthest and shots[frames[at]] >= 0:
             slot = frame_best[frames[at]]
             if slot < 0:
                 frame_best[frames[at]], chosen[kept] = kept, at

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import mmap
 import shutil
 import tempfile
@@ -51,7 +52,7 @@ def map_table(store: Store, file: File) -> Ragged:
     for field, blob in zip(record.schema, record.columns, strict=True):
         dtype, shape = json.loads(field.metadata[b"array"])
         group, _, name = field.name.partition(".")
-        values = np.frombuffer(blob[0].as_buffer(), dtype).reshape(shape)
+        values = np.frombuffer(blob.buffers()[2], dtype, math.prod(shape)).reshape(shape)
         groups.setdefault(group, {})[name] = values
     return Ragged(groups["rows"], groups["offsets"][""], groups["items"])
 

@@ -24,7 +24,7 @@ from reelsift.workflows.vocabularies import count_descriptors, learn_vocabulary
 # A vocabulary is learned again when the store has grown this many times over, so all the
 # re-indexing of a store's life costs about what indexing it twice would.
 OUTGROWN = 2
-BYTES_A_DESCRIPTOR = 32  # in a shard, roughly; a shard is then about the size of a chunk
+BYTES_A_DESCRIPTOR = 24  # in a shard, roughly; a shard is then about the size of a chunk
 
 
 class Group(NamedTuple):

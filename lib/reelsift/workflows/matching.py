@@ -21,7 +21,7 @@ from reelsift.workflows.children import report_progress
 
 Partial = dict[str, Columns]  # one query's, by stage
 
-MOST_WAITING = 16  # partial results, before they are combined
+MOST_WAITING = 3  # Partial results are combined once they are this many times the largest.
 
 
 if TYPE_CHECKING:
@@ -96,12 +96,17 @@ class Pile:
     def __init__(self, plan: MatchPlan, query: int) -> None:
         self._plan, self._query = plan, dict(zip(plan.stages, plan.queries[query], strict=True))
         self._waiting: dict[str, list[Columns]] = {}
+        self._sizes: dict[str, tuple[int, int]] = {}  # their bytes in all, and the largest one's
 
     def add(self, partial: Partial) -> None:
         for stage, columns in partial.items():
             self._waiting.setdefault(stage, []).append(columns)
-            if len(self._waiting[stage]) > MOST_WAITING:
+            size, (total, largest) = _bytes(columns), self._sizes.get(stage, (0, 0))
+            total, largest = total + size, max(largest, size)
+            if total > MOST_WAITING * largest:
                 self._waiting[stage] = [self._combine(stage)]
+                total = largest = _bytes(self._waiting[stage][0])
+            self._sizes[stage] = total, largest
 
     def combined(self) -> Partial:
         return {stage: self._combine(stage) for stage in self._waiting}
@@ -114,3 +119,7 @@ class Pile:
 
     def _combine(self, stage: str) -> Columns:
         return self._plan.scorer_of(stage).combine(self._query[stage], self._waiting[stage])
+
+
+def _bytes(columns: Columns) -> int:
+    return sum(column.nbytes for column in columns.values())
