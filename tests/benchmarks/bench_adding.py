@@ -8,8 +8,8 @@ from tests.benchmarks.real_footage import FILM, STREET, h264, looped
 
 
 def videos(scratch):
-    yield "Street, 768x576 as it is, 10 min", looped(STREET, 600, scratch / "street.avi")
-    for size, minutes in (("720x576", 10), ("1920x1080", 3)):
+    yield "Street, 768x576 as it is, 5 min", looped(STREET, 300, scratch / "street.avi")
+    for size, minutes in (("720x576", 5), ("1920x1080", 2)):
         for name, source in (("Street", STREET), ("Film", FILM)):
             short = h264(source, size, scratch / f"{name}-{size}.mp4")
             long = looped(short, 60 * minutes, short.with_suffix(".mkv"))

@@ -7,7 +7,7 @@ from reelsift.store.store import Store
 from reelsift.store.tables import read_table
 from reelsift.workflows.launch import Launcher
 from reelsift.workflows.vocabularies import load_tree
-from tests.footage import scene, write_shots
+from tests.footage import paste, scene, write_shots, write_video
 
 
 def vocabulary(folder):
@@ -73,3 +73,12 @@ def test_a_sample_too_large_for_one_task_is_shared_out(archive, tmp_path, monkey
         errors.append(tree.nearest(descriptors, 1).distances.mean())
     assert max(reducers) > 4
     assert errors[1] < 1.08 * errors[0]
+
+
+def test_a_still_shot_is_described_once_but_a_small_change_is_seen(tmp_path):
+    still = scene(0, 640, 480)
+    frames = [still] * 5 + [paste(still, scene(1, 20, 20), 300, 200)] * 5
+    Collection(tmp_path / "store").ingest(write_video(tmp_path / "v.mp4", frames, rate=1))
+    store = Store(str(tmp_path / "store"))
+    (chunk,) = store.latest().parts(load_preset("instances").channels[0].features_stage)
+    assert read_table(store, chunk.file).rows["time"].tolist() == [0, 5]

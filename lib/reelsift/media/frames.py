@@ -83,6 +83,12 @@ class Frame:
         return self._greys[width, height]
 
     @cached_property
+    def patches(self) -> Array:
+        """The colours of 64 x 48 patches, each the mean of 16 points."""
+        points = cv2.resize(self.picture, (256, 192))
+        return cv2.resize(points, (64, 48), interpolation=cv2.INTER_AREA)
+
+    @cached_property
     def thumbnail(self) -> Array:
         """A few grey bytes, cheap enough to make for every frame."""
         return self.converter.thumbnail(self.raw)

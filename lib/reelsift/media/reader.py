@@ -8,6 +8,7 @@ import av
 
 from reelsift.media.clock import Clock, Packet
 from reelsift.media.frames import Converter, Frame
+from reelsift.media.skipping import Skipper, Wants
 from reelsift.media.sound import Mixer, Sound
 
 # FFmpeg would also open playlists, and follow them to other files or hosts.
@@ -83,8 +84,13 @@ class Reader:
     def end(self) -> float:
         return max(self._clock.end, self._shown_until)
 
-    def read(self, start: float = 0.0, sound_rates: Iterable[int] = ()) -> Iterator[Frame | Sound]:
-        """Frames in order, from the key frame before `start`, and sound at each rate given."""
+    def read(
+        self, start: float = 0.0, sound_rates: Iterable[int] = (), wants: Wants | None = None
+    ) -> Iterator[Frame | Sound]:
+        """Frames in order, from the key frame before `start`, and sound at each rate given.
+
+        With `wants`, some of the other frames are not decoded.
+        """
         mixers = [Mixer(rate, start) for rate in sound_rates]
         converter = Converter(float((self._picture and self._picture.sample_aspect_ratio) or 1))
         # Sound alone is decoded even if unwanted, since nothing else would show it to be whole.
@@ -93,7 +99,10 @@ class Reader:
         for decoder in decoders.values():
             decoder.thread_count = 1  # Tasks fill the cores.
         time, has_begun = 0.0, False
-        for raw in self._decode(self._packets(start), decoders, start):
+        packets = self._packets(start)
+        if wants and self._picture and self.seeks and self._kind != "avi":  # AVI lacks true times.
+            packets = self._skipping(packets, Skipper(wants))
+        for raw in self._decode(packets, decoders, start):
             has_begun = True
             if isinstance(raw, av.VideoFrame):
                 time = max(time, self._time_of(raw))
@@ -108,6 +117,14 @@ class Reader:
 
     def frames(self, start: float = 0.0) -> Iterator[Frame]:
         return (item for item in self.read(start) if isinstance(item, Frame))
+
+    def _skipping(self, packets: Iterator[Packet], skipper: Skipper) -> Iterator[Packet]:
+        assert self._picture
+        for packet in packets:
+            if packet.stream_index == self._picture.index:
+                decoder = self._picture.codec_context
+                decoder.skip_frame = "NONREF" if skipper.may_skip(packet) else "DEFAULT"
+            yield packet
 
     def _time_of(self, raw: Any) -> float:
         assert self._picture

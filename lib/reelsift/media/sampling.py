@@ -15,7 +15,7 @@ from reelsift.media.cuts import mark_cuts
 from reelsift.media.frames import Frame
 
 EARLY = 0.01  # A frame counts as on screen this many seconds ahead, for clocks that round.
-STILL = 6  # grey levels; noise and compression stay below this
+STILL = 8  # levels of a colour; noise and compression stay below this
 TAIL = 0.1  # Sound often outlasts the picture by this much, which earns no further sample.
 
 
@@ -53,7 +53,7 @@ class Sample(NamedTuple):
 
 def is_still(earlier: Sample, later: Sample) -> bool:
     """Whether nothing has changed in a shot, not even in a patch a 64th of the picture wide."""
-    before, after = (sample.frame.grey(64, 48) for sample in (earlier, later))
+    before, after = earlier.frame.patches, later.frame.patches
     return earlier.shot == later.shot and cv2.norm(before, after, cv2.NORM_INF) <= STILL
 
 
@@ -64,6 +64,10 @@ class DetectedShots:
         self._rate, self._every_shot = rate, every_shot
         self._unsampled: Frame | None = None  # The first frame of a shot that has no sample yet.
         self._shot = 0  # None has begun.
+
+    def wants(self, start: float, end: float) -> bool:
+        """Whether a moment falls between two times."""
+        return math.ceil(start * self._rate) / self._rate < end
 
     def feed(self, showing: Showing, video_end: float) -> Iterator[Sample]:
         frame = showing.frame
@@ -83,6 +87,13 @@ class GivenShots:
 
     def __init__(self, rate: float, starts: Sequence[float], ends: Sequence[float]) -> None:
         self._rate, self._starts, self._ends = rate, starts, ends
+
+    def wants(self, start: float, end: float) -> bool:
+        """Its middle may stand for a short shot, so all of one is wanted."""
+        shots = range(bisect_right(self._ends, start), bisect_left(self._starts, end))
+        return self._next_moment(start) < end or any(
+            self._ends[shot] - self._starts[shot] < 1 / self._rate + 2 * EARLY for shot in shots
+        )
 
     def feed(self, showing: Showing, video_end: float) -> Iterator[Sample]:
         until = video_end if showing.is_last else showing.end

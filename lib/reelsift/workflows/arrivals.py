@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 from msgspec.structs import astuple, replace
 
-from reelsift.errors import InputError
-from reelsift.formats.shots import Shot, match_videos
+from reelsift.formats.shots import Shot
 from reelsift.settings import fingerprint
 from reelsift.store.filesystem import Entry, filesystem_for
 from reelsift.store.records import Shots, Video
@@ -64,17 +63,9 @@ def sort_arrivals(
 
 
 def shots_by_path(table: Mapping[str, list[Shot]], entries: Sequence[Entry]) -> dict[str, Shots]:
-    if not table:
-        return {}
-    names = match_videos(table, (entry.uri for entry in entries))
-    if not names:
-        raise InputError(
-            f"the shot table names none of these videos (its first is {next(iter(table))!r}); "
-            "check its video column"
-        )
-    if missed := [entry.uri for entry in entries if entry.uri not in names]:
+    if table and (missed := [entry.uri for entry in entries if entry.uri not in table]):
         log.warning("%d videos are not in the shot table, such as %s.", len(missed), missed[0])
-    columns = {path: tuple(zip(*table[name], strict=True)) for path, name in names.items()}
+    columns = {path: tuple(zip(*shots, strict=True)) for path, shots in table.items()}
     return {path: Shots(named, starts, ends) for path, (starts, ends, named) in columns.items()}
 
 

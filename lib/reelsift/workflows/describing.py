@@ -16,6 +16,7 @@ from reelsift.media.examples import read_image
 from reelsift.media.frames import Frame
 from reelsift.media.reader import MediaError, Reader
 from reelsift.media.sampling import DetectedShots, GivenShots, Sample, Showing, is_still, showings
+from reelsift.media.skipping import Wants
 from reelsift.media.windows import MotionWindows, SoundSeconds
 from reelsift.presets import Channel
 from reelsift.store.filesystem import filesystem_for
@@ -71,7 +72,13 @@ def _moving(channels: dict[str, Channel], span: Span, pulse: Pulse) -> Iterator[
             for stage, channel in channels.items()
             if not isinstance(channel.features, SoundExtractor)
         ]
-        frames = listener.tap(reader, math.floor(max(span.start - margin, 0)))
+
+        def wants(start: float, end: float) -> bool:
+            return any(watcher.wants(start, end) for watcher in watchers)
+
+        # Cuts found in only some of the frames would be misplaced.
+        start = math.floor(max(span.start - margin, 0))
+        frames = listener.tap(reader, start, wants if video.given_shots else None)
         for showing in showings(frames, find_cuts=not video.given_shots):
             if not video.width:
                 width, height = showing.frame.size
@@ -110,6 +117,10 @@ class _Watcher:
         if isinstance(motion := channel.features, MotionExtractor):
             self._windows = MotionWindows(motion.frames, motion.frame_rate, motion.width)
 
+    def wants(self, start: float, end: float) -> bool:
+        is_motion = isinstance(self._channel.features, MotionExtractor)
+        return is_motion or self._sampler.wants(start, end)
+
     def feed(self, showing: Showing) -> Iterator[Described]:
         samples = self._sampler.feed(showing, self._reader.end)
         owned = [sample for sample in samples if self._span.owns(sample.frame.time)]
@@ -138,8 +149,9 @@ class _Listener:
             if isinstance(sound := channel.features, SoundExtractor)
         ]
 
-    def tap(self, reader: Reader, start: float) -> Iterator[Frame]:
-        for item in reader.read(start, {sound.sample_rate for _, sound, _ in self._channels}):
+    def tap(self, reader: Reader, start: float, wants: Wants | None) -> Iterator[Frame]:
+        rates = {sound.sample_rate for _, sound, _ in self._channels}
+        for item in reader.read(start, rates, wants):
             if isinstance(item, Frame):
                 yield item
                 continue
