@@ -54,7 +54,7 @@ Mark = Hit | Moment
 class Detection:
     query: str  # the event's or concept's label
     rank: int
-    score: float  # a probability; 0.5 is even odds
+    score: float  # from 0 to 1; a trained model's is a probability
     video: str
     shot: str  # or the clip's name, if the model ranks clips
     start: float  # of that shot, or of the part of the clip that gave the most evidence

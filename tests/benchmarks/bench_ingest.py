@@ -1,6 +1,5 @@
 """Ingestion"""
 
-import subprocess
 import uuid
 
 from tests.benchmarks import peers
@@ -15,6 +14,7 @@ from tests.benchmarks.harness import (
     table,
     versus,
 )
+from tests.benchmarks.real_footage import looped
 from tests.footage import SHARED, scene, write_video
 
 CLIPS = SHARED / "data/events/clips"
@@ -25,9 +25,7 @@ def an_hour_of_video(scratch):
     scenes = [scene(seed, 800, 576) for seed in range(12)]
     frames = [each[:, x : x + 768].copy() for each in scenes for x in range(25)]
     minute = write_video(scratch / "minute.mp4", frames, rate=5)
-    loop = ["-stream_loop", "59", "-i", minute, "-c", "copy", scratch / "hour.mp4"]
-    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *loop], check=True)
-    return scratch / "hour.mp4"
+    return looped(minute, 3600, scratch / "hour.mp4")
 
 
 def run(scratch):

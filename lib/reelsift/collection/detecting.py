@@ -9,8 +9,7 @@ from reelsift.hits import Detection
 
 if TYPE_CHECKING:
     from reelsift.formats.kits import Kit
-    from reelsift.workflows.detect import Admits
-    from reelsift.workflows.filters import Filter
+    from reelsift.workflows.filters import Admits, Filter
     from reelsift.workflows.kit_queries import Reading
     from reelsift.workflows.train import Training
 

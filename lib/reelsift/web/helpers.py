@@ -12,12 +12,13 @@ from typing import Any, NamedTuple, TypeVar
 from reelsift.arrays import Array
 from reelsift.collection import Collection
 from reelsift.errors import InputError, ReelsiftError
+from reelsift.features.rows import zoomed
 from reelsift.hits import Detection
 from reelsift.media.playback import playable
 from reelsift.store.records import Video
 from reelsift.workflows.children import Lost, Pulse
 from reelsift.workflows.filters import Filter
-from reelsift.workflows.stills import Still, as_jpeg, decode_each, open_source, resized
+from reelsift.workflows.stills import Still, as_jpeg, decode_each, open_source
 
 Result = TypeVar("Result")
 
@@ -64,7 +65,7 @@ def picture(still: Still) -> Array:
 def jpeg(still: Still, side: int) -> bytes:
     def make(pulse: Pulse) -> bytes:
         whole = still.picture(pulse)
-        return as_jpeg(resized(whole, min(side / max(whole.shape[:2]), 1)))
+        return as_jpeg(zoomed(whole, min(side / max(whole.shape[:2]), 1)))
 
     return _decoded(make)
 

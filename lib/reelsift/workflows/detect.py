@@ -1,6 +1,6 @@
 """Ranking a snapshot's videos with a trained model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,15 +10,13 @@ from reelsift.encoding.pooling import SEGMENT
 from reelsift.errors import InputError
 from reelsift.hits import Detection
 from reelsift.semantics.query import Query
-from reelsift.store.records import Video
 from reelsift.store.snapshot import Snapshot
 from reelsift.workflows.batches import part_batches
+from reelsift.workflows.filters import Admits
 from reelsift.workflows.launch import Launcher
 from reelsift.workflows.models import Model
 from reelsift.workflows.places import Places, searched_parts
 from reelsift.workflows.scoring import ScorePlan
-
-Admits = Callable[[Video], bool] | None
 
 
 def detect(

@@ -1,7 +1,7 @@
 """Narrowing a search or a detection to some of a store's videos."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -10,6 +10,7 @@ from reelsift.store.filesystem import canonical
 from reelsift.store.records import Video
 
 Folder = str | os.PathLike[str]
+Admits = Callable[[Video], bool] | None  # None admits every video.
 
 
 @dataclass(frozen=True, init=False)

@@ -19,7 +19,8 @@ from reelsift.semantics.ontology import read_ontology
 from reelsift.semantics.query import Query
 from reelsift.store.snapshot import Snapshot
 from reelsift.store.timeline import keys_of
-from reelsift.workflows.detect import Admits, admitted, detections
+from reelsift.workflows.detect import admitted, detections
+from reelsift.workflows.filters import Admits
 from reelsift.workflows.places import Places
 
 log = logging.getLogger(__name__)

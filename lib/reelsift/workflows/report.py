@@ -12,6 +12,7 @@ import jinja2
 import numpy as np
 
 from reelsift.arrays import Array, Ragged
+from reelsift.features.rows import zoomed
 from reelsift.hits import Detection, Hit, timecode
 from reelsift.kernels.nearest import nearest
 from reelsift.media.examples import Example
@@ -20,7 +21,7 @@ from reelsift.search.ratio_test import RatioTest
 from reelsift.store.records import Video
 from reelsift.workflows.children import Lost, Pulse
 from reelsift.workflows.queries import describe_examples
-from reelsift.workflows.stills import Still, as_jpeg, decode_each, resized
+from reelsift.workflows.stills import Still, as_jpeg, decode_each
 
 MOST_PICTURES = 100  # for each query; later hits are listed without one
 SIDE = 400  # pixels
@@ -95,7 +96,7 @@ def _draw_example(example: Example) -> Figure:
 
 def _shrink(picture: Array) -> tuple[Array, float]:
     zoom = SIDE / max(picture.shape[:2])
-    return resized(picture, zoom), zoom
+    return zoomed(picture, zoom), zoom
 
 
 def _jpeg(picture: Array) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -22,9 +22,10 @@ from reelsift.presets import Channel, Preset
 from reelsift.search.scorer import Scorer
 from reelsift.search.words import Words, as_query
 from reelsift.store.filesystem import scheme_of
-from reelsift.store.records import File, Video
+from reelsift.store.records import File
 from reelsift.store.snapshot import Snapshot
 from reelsift.store.store import Store
+from reelsift.workflows.filters import Admits
 from reelsift.workflows.launch import Launcher
 from reelsift.workflows.matching import MatchPlan
 from reelsift.workflows.options import Options
@@ -35,8 +36,6 @@ from reelsift.workflows.shelf import Shelf
 from reelsift.workflows.vocabularies import load_tree
 
 log = logging.getLogger(__name__)
-
-Admits = Callable[[Video], bool]
 
 
 class Searcher:
@@ -64,7 +63,7 @@ class Searcher:
         self._counting = threading.Lock()
 
     def search(
-        self, topics: Mapping[str, Sequence[Example]], top: int, admits: Admits | None = None
+        self, topics: Mapping[str, Sequence[Example]], top: int, admits: Admits = None
     ) -> list[Hit]:
         """The best shots of each topic, among the videos that a filter `admits`."""
         channels = range(len(self.stages))
@@ -75,14 +74,12 @@ class Searcher:
             plan = MatchPlan(self.scorer, self.stages, queries, figures, self.places.timeline)
             return self._hits(list(topics), self._rank(plan, launcher, pool, admits), top)
 
-    def search_text(
-        self, texts: Mapping[str, str], top: int, admits: Admits | None = None
-    ) -> list[Hit]:
+    def search_text(self, texts: Mapping[str, str], top: int, admits: Admits = None) -> list[Hit]:
         requests, scorer = list(map(parse_request, texts.values())), Words(max(top, Words().kept))
         return self._hits(list(texts), self.rank_words(requests, scorer, admits), top)
 
     def rank_words(
-        self, requests: Sequence[Request], scorer: Words, admits: Admits | None
+        self, requests: Sequence[Request], scorer: Words, admits: Admits
     ) -> list[Columns]:
         channel, embedding = self._embedding()
         phrases = sorted({phrase for request in requests for own in request for phrase in own})
@@ -153,7 +150,7 @@ class Searcher:
         return self._figures.get(channel, {})
 
     def _rank(
-        self, plan: MatchPlan, launcher: Launcher, pool: ThreadPoolExecutor, admits: Admits | None
+        self, plan: MatchPlan, launcher: Launcher, pool: ThreadPoolExecutor, admits: Admits
     ) -> list[Columns]:
         videos = {v.id for v in self.snapshot.searchable if admits(v)} if admits else None
         if videos is not None and not all(

@@ -59,10 +59,5 @@ def decode_each(
     return [results[number] for number in range(len(items))]
 
 
-def resized(picture: Array, zoom: float) -> Array:
-    size = [max(round(side * zoom), 1) for side in picture.shape[1::-1]]
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-
-
 def as_jpeg(picture: Array) -> bytes:
     return cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()

@@ -10,11 +10,12 @@ from reelsift.formats.requests import Request, kit_request
 from reelsift.hits import Detection
 from reelsift.search.words import Words
 from reelsift.workflows.detect import detections
-from reelsift.workflows.search import Admits, Searcher
+from reelsift.workflows.filters import Admits
+from reelsift.workflows.search import Searcher
 
 
 def detect_by_words(
-    searcher: Searcher, kits: Mapping[str, Kit], top: int, admits: Admits | None = None
+    searcher: Searcher, kits: Mapping[str, Kit], top: int, admits: Admits = None
 ) -> list[Detection]:
     scorer = Words(max(top, Words().kept), "clip")
     rankings = searcher.rank_words(list(map(kit_request, kits.values())), scorer, admits)
