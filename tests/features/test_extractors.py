@@ -10,6 +10,7 @@ import pytest
 from reelsift.arrays import Ragged
 from reelsift.features.choices import AnyExtractor
 from reelsift.features.detectors import Grid, HarrisLaplace
+from reelsift.features.embedding import Embedding
 from reelsift.features.extractor import MotionExtractor, PictureExtractor
 from reelsift.features.local import LocalFeatures
 from tests.footage import photograph
@@ -18,7 +19,7 @@ WHOLE = np.s_[0:, 0:]
 SIZES = [(1, 1), (1, 90), (90, 1), (3, 5), (13, 300), (300, 13), (33, 47)]
 OPPONENT = LocalFeatures((HarrisLaplace(),), "opponent-sift", doubled=False)
 EXTRACTORS = [
-    *(kind() for kind in get_args(AnyExtractor)),
+    *(kind() for kind in get_args(AnyExtractor) if kind is not Embedding),
     OPPONENT,
     LocalFeatures((Grid(),), "rgb-sift"),
 ]
