@@ -94,7 +94,7 @@ def test_a_killed_driver_and_then_two_that_race(
     with ThreadPoolExecutor() as pool:
         assert sorted(pool.map(ingest, ["ab", "bc"])) == [1, 2]
 
-    assert sorted(outcomes) == [False, True, True]
+    assert sorted(map(bool, outcomes)) == [False, True, True]
     assert len(applications()) == before + 2  # The loser did not decode again.
     assert not orphans & published(hdfs_folder)
     assert frames(hdfs_folder) == frames(inline_store)
