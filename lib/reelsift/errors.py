@@ -19,5 +19,5 @@ def needing(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
-            f"this needs {error.name}; run: pip install 'reelsift[{extra}]'"
+            f"this needs {error.name}; in reelsift's folder, run: pip install '.[{extra}]'"
         ) from error

@@ -149,7 +149,7 @@ def test_the_core_loads_neither_pytorch_nor_spacy(archive, tmp_path):
     subprocess.run(ingest, check=True)
     done = subprocess.run([*ingest, "--preset", "neural"], capture_output=True, text=True)
     assert done.returncode == 2
-    assert "pip install 'reelsift[neural]'" in done.stderr
+    assert "pip install '.[neural]'" in done.stderr
 
 
 @needs_shared

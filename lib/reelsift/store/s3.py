@@ -7,18 +7,16 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import Any, BinaryIO
 
-from reelsift.errors import InputError
+from reelsift.errors import needing
 from reelsift.store import remote
 from reelsift.store.filesystem import Entry, FileSystem
 from reelsift.store.remote import Location, Unavailable, persist
 
-try:
+with needing("emr"):
     import boto3
     import urllib3
     from botocore import exceptions
     from botocore.config import Config
-except ImportError:
-    raise InputError("s3:// needs boto3; in reelsift's folder, run: pip install '.[emr]'") from None
 
 Reply = dict[str, Any]
 
