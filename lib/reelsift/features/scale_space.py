@@ -19,6 +19,7 @@ LAYERS = STEPS + 3  # Extrema in scale need neighbours on both sides.
 CAMERA_BLUR = 0.5
 SMALLEST_OCTAVE = 11  # pixels a side
 LANES = 32
+BAND = 8  # rows blurred together, which share most of what they read
 
 _spare_buffers: list[Array] = []  # Fresh memory costs more in page faults than the blurring does.
 
@@ -64,7 +65,7 @@ def _lay_out(height: int, width: int) -> tuple[Array, int]:
     octaves: list[tuple[int, int, int, int]] = []
     start = 0
     while not octaves or min(height, width) >= SMALLEST_OCTAVE:
-        stride = -(-width // LANES) * LANES
+        stride = (-(-width // LANES) | 1) * LANES  # Odd, so that rows do not collide in the cache.
         octaves.append((start, height, width, stride))
         start, height, width = start + LAYERS * height * stride, height // 2, width // 2
     return np.array(octaves), start
@@ -103,26 +104,33 @@ def _blur(pixels: Array, source: int, target: int, shape: Array, taps: Array) ->
     radius = 0
     while taps[radius + 1]:
         radius += 1
-    line = np.zeros(stride + 2 * LANES, np.float32)
-    above, below = np.empty(radius + 1, np.int64), np.empty(radius + 1, np.int64)
-    for y in range(height):
-        for tap in range(radius + 1):
-            above[tap] = source + stride * _reflect(y - tap, height)
-            below[tap] = source + stride * _reflect(y + tap, height)
+    pitch = stride + 2 * LANES
+    lines, rows = np.zeros(BAND * pitch, np.float32), np.empty(BAND + 2 * radius, np.int64)
+    for top in range(0, height, BAND):
+        band = min(BAND, height - top)
+        for row in range(len(rows)):
+            rows[row] = source + stride * _reflect(top + row - radius, height)
         for x in range(0, width, LANES):
-            total = load(pixels, above[0] + x, LANES) * taps[0]
+            for y in range(band):
+                total = load(pixels, rows[y + radius] + x, LANES) * taps[0]
+                for tap in range(1, radius + 1):
+                    above, below = (
+                        rows[np.uintp(y + radius - tap)],
+                        rows[np.uintp(y + radius + tap)],
+                    )
+                    pair = load(pixels, above + x, LANES) + load(pixels, below + x, LANES)
+                    total += pair * taps[tap]
+                store(lines, y * pitch + LANES + x, total)
+        for y in range(band):
+            left = y * pitch + LANES
             for tap in range(1, radius + 1):
-                pair = load(pixels, above[tap] + x, LANES) + load(pixels, below[tap] + x, LANES)
-                total += pair * taps[tap]
-            store(line, LANES + x, total)
-        for tap in range(1, radius + 1):
-            line[LANES - tap] = line[LANES + _reflect(-tap, width)]
-            line[LANES + width - 1 + tap] = line[LANES + _reflect(width - 1 + tap, width)]
-        for x in range(LANES, LANES + width, LANES):
-            total = load(line, x, LANES) * taps[0]
-            for tap in range(1, radius + 1):
-                total += (load(line, x - tap, LANES) + load(line, x + tap, LANES)) * taps[tap]
-            store(pixels, target + y * stride + x - LANES, total)
+                lines[left - tap] = lines[left + _reflect(-tap, width)]
+                lines[left + width - 1 + tap] = lines[left + _reflect(width - 1 + tap, width)]
+            for x in range(left, left + width, LANES):
+                total = load(lines, x, LANES) * taps[0]
+                for tap in range(1, radius + 1):
+                    total += (load(lines, x - tap, LANES) + load(lines, x + tap, LANES)) * taps[tap]
+                store(pixels, target + (top + y) * stride + x - left, total)
 
 
 @kernel
