@@ -18,7 +18,7 @@ lint: develop
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# Needs Java 17, Maven and iproute2. The bootstrap test installs packages, so it runs outside.
+# Needs Java 25, Maven 3.10 and iproute2. The bootstrap test installs packages, so it runs outside.
 test-cluster: develop
 	$(BIN)/pytest -q tests/cluster/test_emr_bootstrap.py
 	trap 'deploy/hadoop/cluster stop' EXIT; \

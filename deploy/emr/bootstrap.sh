@@ -20,10 +20,13 @@ fi
 options=(--quiet --no-input --prefer-binary --retries 10 --find-links "$folder")
 if [[ -f $folder/constraints.txt ]]; then options+=(--constraint "$folder/constraints.txt"); fi
 
-# The system's python3 is 3.9.
-command -v python3.11 >/dev/null || sudo dnf install --assumeyes python3.11
 mkdir -p "$prefix" 2>/dev/null || sudo install -d -o "$(id -un)" "$prefix"
-python3.11 -m venv "$prefix"
+
+# Amazon Linux's python3 is 3.9. uv finds a newer one on the node, or else downloads it.
+python3 -m venv "$prefix/uv"
+"$prefix/uv/bin/pip" install "${options[@]}" uv
+UV_PYTHON_INSTALL_DIR=$prefix/python "$prefix/uv/bin/uv" run --no-project --python 3.15 \
+    python -m venv "$prefix"
 "$prefix/bin/python" -m pip install "${options[@]}" "${wheels[0]}[emr]"
 
 # Better that the cluster fails to start than that every task fails.

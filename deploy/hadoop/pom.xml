@@ -8,7 +8,9 @@
   <packaging>pom</packaging>
 
   <properties>
-    <hadoop.version>3.4.2</hadoop.version>
+    <hadoop.version>3.5.0</hadoop.version>
+    <!-- Not every mirror has a later one. Java 25 needs the newer daemons, not newer streaming. -->
+    <streaming.version>3.4.2</streaming.version>
   </properties>
 
   <dependencies>
@@ -30,7 +32,7 @@
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-streaming</artifactId>
-      <version>${hadoop.version}</version>
+      <version>${streaming.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
@@ -74,4 +76,23 @@
       <version>${hadoop.version}</version>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.7.0</version>
+        <configuration>
+          <rules>
+            <requireJavaVersion><version>25</version></requireJavaVersion>
+            <requireMavenVersion><version>3.10</version></requireMavenVersion>
+          </rules>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

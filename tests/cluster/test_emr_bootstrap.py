@@ -19,18 +19,18 @@ def test_it_installs_the_wheel_at_the_given_versions_for_all_users(tmp_path):
     unneeded = shutil.ignore_patterns(".*", "build", "*.egg-info")
     shutil.copytree(CHECKOUT, source, ignore=unneeded)  # A build leaves files behind.
     subprocess.check_call([sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", dist, source])
-    assert importlib.metadata.version("tenacity") != "9.0.0"
-    (dist / "constraints.txt").write_text("tenacity==9.0.0\n")
+    assert importlib.metadata.version("tqdm") != "4.70.0"
+    (dist / "constraints.txt").write_text("tqdm==4.70.0\n")
 
     result = bootstrap(dist, prefix)
     assert result.returncode == 0, result.stderr
     script = (
-        "import importlib.metadata as m, reelsift as r; print(m.version('tenacity'), r.__file__)"
+        "import importlib.metadata as m, reelsift as r; print(m.version('tqdm'), r.__file__)"
     )
     version, path = subprocess.check_output(
         [prefix / "bin/python", "-c", script], text=True
     ).split()
-    assert version == "9.0.0"
+    assert version == "4.70.0"
     assert Path(path).is_relative_to(prefix)
     assert Path(path).stat().st_mode & 0o004
     shutil.rmtree(prefix)

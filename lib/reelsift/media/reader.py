@@ -201,10 +201,8 @@ def _pixels(stream: Any) -> int:
 def _open(file: BinaryIO) -> Any:
     # Without made-up timestamps, the decoder's own estimate is right for B-frames in AVI.
     options = {"format_whitelist": CONTAINERS, "fflags": "-genpts"}
-    # PyAV 19 takes any bytes in a tag, and no longer has the option.
-    tags: Any = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
     try:
-        return av.open(file, "r", container_options=options, **tags)
+        return av.open(file, "r", container_options=options)
     except av.FFmpegError as error:
         file.seek(0)
         raise MediaError(_diagnose(file.read(64))) from error
