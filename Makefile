@@ -35,6 +35,8 @@ clean-kernels:
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+# OpenTimelineIO, which checks our EDL, is compiled here, and would pick the first Python it finds.
+.venv/%.installed: export CMAKE_ARGS = -DPYTHON_EXECUTABLE=$(abspath $(BIN)/python)
 .venv/%.installed: setup.py | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.$(if $(filter core,$*),,[$*])'
 	touch $@

@@ -32,7 +32,7 @@ setup(
         "mrjob==0.7.4",
         "msgspec>=0.23",
         "numba>=0.68",
-        "numpy>=2.6",
+        "numpy>=2.5",  # numba allows no later one.
         "opencv-python-headless>=5.1",
         "packaging>=26.4",
         "pillow>=13.1",
@@ -65,7 +65,7 @@ setup(
             "pytest",
             "pytest-xdist",
             "ruff",
-            "scikit-image",
+            "scikit-image>=0.27.0rc1",  # The first with wheels for Python 3.15.
         ],
         "bench": ["asmk", "faiss-cpu", "psutil"],
     },

@@ -159,7 +159,7 @@ class Preset(Settings, frozen=True):
                 raise ValueError("codes need the codebook space root")
 
     @classmethod
-    def parse(cls, settings: dict[str, Any], origin: str) -> "Preset":
+    def parse(cls, settings: dict[str, Any], origin: str) -> Preset:
         try:
             return msgspec.convert(settings, cls)
         except msgspec.ValidationError as error:

@@ -24,9 +24,7 @@ def test_it_installs_the_wheel_at_the_given_versions_for_all_users(tmp_path):
 
     result = bootstrap(dist, prefix)
     assert result.returncode == 0, result.stderr
-    script = (
-        "import importlib.metadata as m, reelsift as r; print(m.version('tqdm'), r.__file__)"
-    )
+    script = "import importlib.metadata as m, reelsift as r; print(m.version('tqdm'), r.__file__)"
     version, path = subprocess.check_output(
         [prefix / "bin/python", "-c", script], text=True
     ).split()

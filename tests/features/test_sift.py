@@ -63,7 +63,7 @@ def test_the_picture_before_leaves_no_trace():
     first = sift(grey(scene(2, 150, 90)))
     sift(grey(photograph()))
     again = sift(grey(scene(2, 150, 90)))
-    assert all(map(np.array_equal, first, again))
+    assert all(map(np.array_equal, first, again, strict=True))
 
 
 @pytest.mark.parametrize("seed", range(8))

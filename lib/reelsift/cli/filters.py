@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from reelsift.cli.options import Command
+lazy from reelsift.workflows.filters import Filter
 
 
 def with_filter(command: Command) -> Command:
@@ -18,8 +19,6 @@ def with_filter(command: Command) -> Command:
     def run(
         *arguments: Any, folders: list[str], since: str | None, until: str | None, **given: Any
     ) -> None:
-        from reelsift.workflows.filters import Filter
-
         command(*arguments, within=Filter(folders, since, until), **given)
 
     return run

@@ -5,15 +5,13 @@ import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from reelsift.errors import InputError
 from reelsift.workflows.options import RUNNERS
-
-if TYPE_CHECKING:
-    from reelsift.collection import Collection
+lazy from reelsift.collection import Collection
 
 Command = Callable[..., None]
 
@@ -41,12 +39,6 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
     return click.option("--format", "layout", type=choices, default="table", show_default=True)
 
 
-def open_collection(store: str, **options: Any) -> "Collection":
-    from reelsift.collection import Collection
-
-    return Collection(store, **options)
-
-
 def with_collection(command: Command) -> Command:
     """Adds the options that say where jobs run, and passes the command a Collection."""
 
@@ -64,6 +56,6 @@ def with_collection(command: Command) -> Command:
             logging.getLogger("mrjob").setLevel(logging.INFO)
         options = {name: given.pop(name) for name in ("runner", "conf", "cores", "chunk_mb")}
         shown = sys.stderr.isatty() if progress is None else progress
-        command(open_collection(store, progress=shown, **options), **given)
+        command(Collection(store, progress=shown, **options), **given)
 
     return run

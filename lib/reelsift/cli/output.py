@@ -23,7 +23,11 @@ def write_records(records: Iterable[Record], columns: Sequence[str], layout: str
     else:
         rows = [columns, *([_shown(record[name]) for name in columns] for record in records)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        write_text("".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows))
+        write_text(
+            "".join(
+                "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() + "\n" for row in rows
+            )
+        )
 
 
 def _shown(value: object) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,9 +14,9 @@ from reelsift.cli.output import write_records, write_text
 from reelsift.errors import InputError
 from reelsift.formats.run import DEFAULT_RUN, Run
 from reelsift.hits import Detection, Hit, timecode
-
-if TYPE_CHECKING:
-    from reelsift.collection import Collection
+lazy from reelsift.collection import Collection
+lazy from reelsift.formats import med_results
+lazy from reelsift.formats.results import detected_clips, render
 
 RUN_OPTIONS = (
     click.option("--run-name", "name", default=DEFAULT_RUN.name, help="For trec, trecvid and edl."),
@@ -66,7 +66,7 @@ class Results:
 
     def write(
         self,
-        collection: "Collection",
+        collection: Collection,
         hits: Sequence[Hit | Detection],
         kind: type[Hit | Detection],
         queries: Iterable[str] = (),
@@ -74,9 +74,6 @@ class Results:
         if self.layout == "table":
             write_table(hits)
             return
-        from reelsift.formats import med_results
-        from reelsift.formats.results import detected_clips, render
-
         run = self.run._replace(seconds=time.monotonic() - self.started)
         if self.trial_index or self.thresholds:
             if not (clips := detected_clips(hits)):
@@ -97,7 +94,7 @@ def with_results(command: Command) -> Command:
     detects = command.__name__ == "detect_command"
 
     @wraps(command)
-    def run(collection: "Collection", layout: str, top: int | None, **given: Any) -> None:
+    def run(collection: Collection, layout: str, top: int | None, **given: Any) -> None:
         about = Run(**{name: given.pop(name) for name in Run._fields if name in given})
         index, thresholds = given.pop("trial_index", None), given.pop("thresholds", None)
         if (index or thresholds) and layout != "trecvid":

@@ -3,16 +3,15 @@
 import os
 import threading
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reelsift.errors import InputError
 from reelsift.store.snapshot import Snapshot
 from reelsift.store.store import Store
 from reelsift.workflows.options import RUNNERS, Options
-
-if TYPE_CHECKING:
-    from reelsift.workflows.launch import Launcher
-    from reelsift.workflows.search import Searcher
+lazy from reelsift.presets import load_preset, preset_name
+lazy from reelsift.workflows.launch import Launcher
+lazy from reelsift.workflows.search import Searcher
 
 Location = str | os.PathLike[str]
 
@@ -43,9 +42,7 @@ class Base:
         self._searchers: dict[str, Searcher] = {}
         self._lock = threading.RLock()  # Searches may come from several threads.
 
-    def _launcher(self) -> "Launcher":
-        from reelsift.workflows.launch import Launcher
-
+    def _launcher(self) -> Launcher:
         return Launcher(self._store, self._options)
 
     def _published(self) -> Snapshot:
@@ -55,10 +52,7 @@ class Base:
             raise InputError(f"the store {self._store.uri} is empty; run `reelsift ingest` first")
         return snapshot
 
-    def _searcher(self, preset: str | None) -> "Searcher":
-        from reelsift.presets import load_preset, preset_name
-        from reelsift.workflows.search import Searcher
-
+    def _searcher(self, preset: str | None) -> Searcher:
         snapshot = self._published()
         usable = [name for name, settings in snapshot.presets.items() if settings["scorer"]]
         name = preset_name(preset or (usable[0] if len(usable) == 1 else DEFAULT_PRESET))
@@ -75,7 +69,7 @@ class Base:
             self._searchers[name] = searcher
         return searcher
 
-    def _word_searcher(self, preset: str | None) -> "Searcher":
+    def _word_searcher(self, preset: str | None) -> Searcher:
         usable = word_presets(self._published())
         return self._searcher(preset or (usable[0] if len(usable) == 1 else NEURAL))
 

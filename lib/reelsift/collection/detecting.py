@@ -1,17 +1,20 @@
 """Learning events and concepts, and ranking videos by them."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from reelsift.collection.base import NEURAL, Base, Location, checked_top, word_presets
 from reelsift.errors import InputError
 from reelsift.hits import Detection
-
-if TYPE_CHECKING:
-    from reelsift.formats.kits import Kit
-    from reelsift.workflows.filters import Admits, Filter
-    from reelsift.workflows.kit_queries import Reading
-    from reelsift.workflows.train import Training
+lazy from reelsift.formats.kits import Kit, read_kits
+lazy from reelsift.formats.labels import read_labels
+lazy from reelsift.presets import load_preset, preset_name, trained_as
+lazy from reelsift.workflows.detect import detect
+lazy from reelsift.workflows.filters import Admits, Filter
+lazy from reelsift.workflows.kit_queries import Reading, choose_bank, phrases_of, rank_by_phrases
+lazy from reelsift.workflows.models import Model
+lazy from reelsift.workflows.sources import is_media_or_image
+lazy from reelsift.workflows.train import Training, train
+lazy from reelsift.workflows.words import detect_by_words, phrase_scores
 
 DEFAULT_DETECTION_PRESET = "events"
 DEFAULT_BANK_PRESET = "tno-med-zero"
@@ -28,19 +31,12 @@ class Detecting(Base):
         kits: Location | None = None,
         ontology: Location | None = None,
         senses: Mapping[str, str] | None = None,
-    ) -> "Training":
+    ) -> Training:
         """Learn a model from a table of clips or a folder a label, ingesting what is missing.
 
         `concepts` names another model, whose scores become further features. With `kits`, each
         label's kit chooses among those concepts, as in `detect_kits`.
         """
-        from reelsift.formats.kits import read_kits
-        from reelsift.formats.labels import read_labels
-        from reelsift.presets import load_preset, preset_name, trained_as
-        from reelsift.workflows.kit_queries import Reading, choose_bank
-        from reelsift.workflows.sources import is_media_or_image
-        from reelsift.workflows.train import train
-
         if (ontology or senses) and not kits:
             raise InputError("--ontology and --sense go with --kits")
         preset = trained_as(preset or ("tno-med" if kits else DEFAULT_DETECTION_PRESET))
@@ -57,12 +53,9 @@ class Detecting(Base):
         *,
         preset: str | None = None,
         top: int = 1000,
-        within: "Filter | None" = None,
+        within: Filter | None = None,
     ) -> list[Detection]:
         """The `top` clips or shots for each of a model's labels."""
-        from reelsift.presets import preset_name, trained_as
-        from reelsift.workflows.detect import detect
-
         snapshot, top = self._published(), checked_top(top)
         admits = within.checked(snapshot.searchable) if within else None
         preset = preset and preset_name(trained_as(preset))
@@ -71,26 +64,20 @@ class Detecting(Base):
 
     def detect_kits(
         self,
-        kits: "Location | Mapping[str, Kit]",
+        kits: Location | Mapping[str, Kit],
         *,
         preset: str | None = None,
         concepts: str | None = None,
         ontology: Location | None = None,
         senses: Mapping[str, str] | None = None,
         top: int = 1000,
-        within: "Filter | None" = None,
+        within: Filter | None = None,
     ) -> list[Detection]:
         """The `top` clips for each event kit, with no examples. Queries are logged as INFO.
 
         `concepts` is the bank that words are mapped to: a model, or "neural" for any phrase.
         `senses` says what words mean, as in {"bank": "bank.n.01"}.
         """
-        from reelsift.formats.kits import read_kits
-        from reelsift.presets import load_preset, preset_name
-        from reelsift.workflows.detect import detect
-        from reelsift.workflows.kit_queries import Reading, choose_bank
-        from reelsift.workflows.models import Model
-
         snapshot, top = self._published(), checked_top(top)
         admits = within.checked(snapshot.searchable) if within else None
         kits = kits if isinstance(kits, Mapping) else read_kits(kits)
@@ -100,8 +87,6 @@ class Detecting(Base):
         is_for_chain = concepts or ontology or senses
         preset, embedded = preset and preset_name(preset), word_presets(snapshot)
         if preset in (NEURAL, *embedded) or (embedded and not (preset or is_for_chain)):
-            from reelsift.workflows.words import detect_by_words
-
             if is_for_chain:
                 raise InputError(f"--preset {preset} takes no bank, --ontology or --sense")
             return detect_by_words(self._word_searcher(preset), kits, top, admits)
@@ -112,10 +97,7 @@ class Detecting(Base):
         with self._launcher() as launcher:
             return detect(launcher, snapshot, bank, preset, top, admits, queries)
 
-    def _detect_by_phrases(self, reading: "Reading", top: int, admits: "Admits") -> list[Detection]:
-        from reelsift.workflows.kit_queries import phrases_of, rank_by_phrases
-        from reelsift.workflows.words import phrase_scores
-
+    def _detect_by_phrases(self, reading: Reading, top: int, admits: Admits) -> list[Detection]:
         searcher, queries = self._word_searcher(None), reading.open_queries()
         # Of all videos, so that a filter changes no z-score.
         scores, times = phrase_scores(searcher, phrases_of(queries))

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from reelsift.collection.base import DEFAULT_PRESET, Base, Location, several
 from reelsift.errors import InputError
@@ -15,14 +14,29 @@ from reelsift.store.history import Unreadable
 from reelsift.store.records import Video
 from reelsift.store.snapshot import Snapshot
 from reelsift.store.store import Store
-
-if TYPE_CHECKING:
-    from reelsift.workflows.doctor import Checkup
-    from reelsift.workflows.draft import Draft
-    from reelsift.workflows.ingest import Ingested
-    from reelsift.workflows.upkeep.compaction import Compacted
-    from reelsift.workflows.upkeep.undoing import Publication
-    from reelsift.workflows.upkeep.verifying import Damage
+lazy from reelsift.presets import load_preset, preset_name
+lazy from reelsift.workflows.doctor import Checkup, examine
+lazy from reelsift.workflows.draft import Draft
+lazy from reelsift.workflows.given_shots import load_shots
+lazy from reelsift.workflows.ingest import Ingested, ingest, pending
+lazy from reelsift.workflows.sources import list_media
+lazy from reelsift.workflows.upkeep.compaction import (
+    Compacted,
+    compact,
+    only_erasing,
+    thoroughly,
+    tiered,
+)
+lazy from reelsift.workflows.upkeep.estimating import estimate
+lazy from reelsift.workflows.upkeep.undoing import (
+    Publication,
+    named_videos,
+    publications,
+    remove,
+    restore,
+    roll_back,
+)
+lazy from reelsift.workflows.upkeep.verifying import Damage, find_damage, repair_damage
 
 
 @dataclass(frozen=True)
@@ -45,19 +59,11 @@ class Keeping(Base):
         retry: bool = False,
         dry_run: bool = False,
         publish_minutes: float = PUBLISH_MINUTES,
-    ) -> "Ingested":
+    ) -> Ingested:
         """Add what is new among `sources`, and bring every preset of the store up to date.
 
         A file that can't be used is listed in the result's `refused`, and costs only itself.
         """
-        from reelsift.presets import load_preset, preset_name
-        from reelsift.workflows.draft import Draft
-        from reelsift.workflows.given_shots import load_shots
-        from reelsift.workflows.ingest import Ingested, ingest, pending
-        from reelsift.workflows.sources import list_media
-        from reelsift.workflows.upkeep.estimating import estimate
-        from reelsift.workflows.upkeep.undoing import restore
-
         chosen = {
             preset_name(name): load_preset(name) for name in several(presets) or [DEFAULT_PRESET]
         }
@@ -81,8 +87,6 @@ class Keeping(Base):
 
         `clean` takes their rows off the disk, once no snapshot that it keeps holds them.
         """
-        from reelsift.workflows.upkeep.undoing import named_videos, remove
-
         if not all(named := [os.fspath(video) for video in several(videos)]):
             raise InputError("a video's path is empty")
         paths = list(map(canonical, named))
@@ -91,10 +95,8 @@ class Keeping(Base):
         with self._draft() as draft:
             return remove(draft, paths)
 
-    def compact(self, *, thorough: bool = True) -> "Compacted":
+    def compact(self, *, thorough: bool = True) -> Compacted:
         """Merge small files and drop dead rows; unless `thorough`, only where that pays."""
-        from reelsift.workflows.upkeep.compaction import compact, thoroughly, tiered
-
         with self._draft() as draft:
             return compact(draft, thoroughly if thorough else tiered)
 
@@ -105,18 +107,14 @@ class Keeping(Base):
         stages = self._published().stages.values()
         try:
             if not dry_run and any(part.must_go for parts in stages for part in parts):
-                from reelsift.workflows.upkeep.compaction import compact, only_erasing
-
                 with self._draft() as draft:
                     compact(draft, only_erasing)
         finally:  # On a full disk, this is what lets the next try succeed.
             cleaned = clean(self._store, self._published(), keep_days * 86_400, dry_run)
         return cleaned
 
-    def verify(self, *, repair: bool = False) -> "list[Damage]":
+    def verify(self, *, repair: bool = False) -> list[Damage]:
         """Check every file of the newest snapshot. `repair` makes damaged ones again."""
-        from reelsift.workflows.upkeep.verifying import find_damage, repair_damage
-
         try:
             self._published()
         except Unreadable:
@@ -127,23 +125,17 @@ class Keeping(Base):
             damage = find_damage(self._store, draft.snapshot)
             return repair_damage(draft, damage) if repair and damage else damage
 
-    def snapshots(self) -> "list[Publication]":
+    def snapshots(self) -> list[Publication]:
         """Those that `rollback` can return to, oldest first."""
-        from reelsift.workflows.upkeep.undoing import publications
-
         return publications(self._store, self._published())
 
     def rollback(self, snapshot: int) -> int:
         """Publish an earlier snapshot's contents again. Returns the new snapshot's number."""
-        from reelsift.workflows.upkeep.undoing import roll_back
-
         with self._draft() as draft:
             return roll_back(draft, snapshot)
 
-    def doctor(self, sources: Location | Iterable[Location] = ()) -> "list[Checkup]":
+    def doctor(self, sources: Location | Iterable[Location] = ()) -> list[Checkup]:
         """Try each worker's versions, codecs and access to the store and `sources`."""
-        from reelsift.workflows.doctor import examine
-
         with self._launcher() as launcher:
             return examine(launcher, several(sources))
 
@@ -154,8 +146,6 @@ class Keeping(Base):
         return Status(self._store.uri, snapshot.number, sorted(snapshot.presets), models, videos)
 
     @contextmanager
-    def _draft(self) -> "Iterator[Draft]":
-        from reelsift.workflows.draft import Draft
-
+    def _draft(self) -> Iterator[Draft]:
         with self._launcher() as launcher:
             yield Draft(launcher, {}, self._published())

@@ -22,6 +22,8 @@ from reelsift.workflows.upkeep.estimating import estimate
 from reelsift.workflows.upkeep.reporting import Outbox, Summary
 from reelsift.workflows.upkeep.surveying import survey
 from reelsift.workflows.upkeep.verifying import find_damage, repair_damage
+lazy from reelsift.workflows.detect import detect
+lazy from reelsift.workflows.queries import load_topics
 
 log = logging.getLogger(__name__)
 
@@ -169,9 +171,6 @@ class _Night(Keeping):
             log.info("%d hits in %d videos are in %s.", summary.hits, len(new), summary.hits_file)
 
     def _answers(self, admits: Callable[[Video], bool]) -> Iterator[Sequence[Hit | Detection]]:
-        from reelsift.workflows.detect import detect
-        from reelsift.workflows.queries import load_topics
-
         config, snapshot = self._config, self._published()
         for query in config.queries:
             if query.text:

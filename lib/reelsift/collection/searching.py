@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from io import IOBase
 from pathlib import PurePath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from reelsift.collection.base import Base, Location, checked_top, several
 from reelsift.errors import InputError
@@ -13,16 +13,17 @@ from reelsift.hits import Detection, Hit, Mark, Moment, timecode
 from reelsift.store.filesystem import canonical
 from reelsift.store.snapshot import Snapshot
 from reelsift.workflows.filters import Filter
-
-if TYPE_CHECKING:
-    from reelsift.arrays import Array
-    from reelsift.media.examples import Box, Example, Source
-    from reelsift.workflows.children import Lost
-    from reelsift.workflows.stills import Still
-
-    Picture = Source | Moment | Hit | Example
+lazy from reelsift.arrays import Array
+lazy from reelsift.media.examples import Box, Example, Source
+lazy from reelsift.workflows.children import Lost
+lazy from reelsift.workflows.queries import MOST_MARKS, check_examples, checked_text, load_topics
+lazy from reelsift.workflows.refining import DEPTH, refined
+lazy from reelsift.workflows.report import write_report
+lazy from reelsift.workflows.stills import Still, decode_each
 
 log = logging.getLogger(__name__)
+
+type Picture = Source | Moment | Hit | Example
 
 MARKS_SEARCHED = 16  # of each kind, the last ones; earlier marks place only their own shots
 
@@ -35,10 +36,10 @@ class Answer(NamedTuple):
 class Searching(Base):
     def search(
         self,
-        images: "Picture | Iterable[Picture]",
+        images: Picture | Iterable[Picture],
         *,
         mask: Location | None = None,
-        box: "Box | None" = None,
+        box: Box | None = None,
         preset: str | None = None,
         top: int = 1000,
         within: Filter | None = None,
@@ -67,15 +68,13 @@ class Searching(Base):
 
     def search_topics(
         self,
-        topics: "Location | Mapping[str, Sequence[Example]]",
+        topics: Location | Mapping[str, Sequence[Example]],
         *,
         preset: str | None = None,
         top: int = 1000,
         within: Filter | None = None,
     ) -> list[Hit]:
         """The `top` shots of each topic in a folder, INS topic file or mapping, in one pass."""
-        from reelsift.workflows.queries import check_examples, load_topics
-
         searcher, top = self._searcher(preset), checked_top(top)
         admits = within.checked(searcher.snapshot.searchable) if within else None
         loaded = topics if isinstance(topics, Mapping) else load_topics(topics)
@@ -85,17 +84,14 @@ class Searching(Base):
 
     def examples(
         self,
-        images: "Picture | Iterable[Picture]",
+        images: Picture | Iterable[Picture],
         *,
-        mask: "Source | None" = None,
-        box: "Box | None" = None,
-    ) -> "list[Example]":
+        mask: Source | None = None,
+        box: Box | None = None,
+    ) -> list[Example]:
         """Load pictures of one object. A `mask` or `box` applies to every image and moment."""
-        from reelsift.media.examples import Example
-        from reelsift.workflows.children import Lost
-        from reelsift.workflows.queries import check_examples
 
-        def load(image: "Picture") -> Example:
+        def load(image: Picture) -> Example:
             if isinstance(image, Example):
                 return image
             if not isinstance(image, Mark):
@@ -114,30 +110,24 @@ class Searching(Base):
         self,
         path: Location,
         hits: Sequence[Hit | Detection],
-        topics: "Location | Mapping[str, Sequence[Example]] | None" = None,
+        topics: Location | Mapping[str, Sequence[Example]] | None = None,
         *,
         preset: str | None = None,
     ) -> None:
         """Write one HTML file of the hits' frames; given their `topics`, with matched points."""
-        from reelsift.workflows.queries import load_topics
-        from reelsift.workflows.report import write_report
-
         channel = self._searcher(preset).preset.channels[0] if topics else None
         examples = topics if isinstance(topics, Mapping) else load_topics(topics) if topics else {}
         write_report(path, hits, self._published().videos, examples, channel)
 
     def _answer(
         self,
-        query: "str | Sequence[Example]",
+        query: str | Sequence[Example],
         preset: str | None,
         top: int,
         within: Filter | None,
         right: Sequence[Mark],
         wrong: Sequence[Mark],
     ) -> Answer:
-        from reelsift.workflows.queries import MOST_MARKS, checked_text
-        from reelsift.workflows.refining import DEPTH, refined
-
         if len(right) + len(wrong) > MOST_MARKS:
             raise InputError(f"too many hits are marked; give up to {MOST_MARKS:,}")
         name = checked_text(query) if isinstance(query, str) else topic_name(query)
@@ -147,7 +137,7 @@ class Searching(Base):
         depth = max(checked_top(top) + len(wrong), DEPTH if right or wrong else 0)
         right, wrong = ([_located(mark) for mark in marks] for marks in (right, wrong))
 
-        def like(examples: "Sequence[Example]") -> list[list[Hit]]:
+        def like(examples: Sequence[Example]) -> list[list[Hit]]:
             with suppress(InputError):  # A marked frame may be blank.
                 return [searcher.search({name: examples}, depth, admits)] if examples else []
             return []
@@ -160,9 +150,7 @@ class Searching(Base):
         hits = refined(sought, like(disliked), right, wrong) if right or wrong else sought[0]
         return Answer(hits[:top], snapshot)
 
-    def _marked(self, marks: Sequence[Mark], snapshot: Snapshot) -> "list[Example]":
-        from reelsift.workflows.children import Lost
-
+    def _marked(self, marks: Sequence[Mark], snapshot: Snapshot) -> list[Example]:
         marks, examples = marks[-MARKS_SEARCHED:], []
         for mark, frame in zip(marks, self._frames(marks, snapshot), strict=True):
             if isinstance(frame, Lost):
@@ -173,11 +161,7 @@ class Searching(Base):
 
     def _frames(
         self, moments: Sequence[Mark], snapshot: Snapshot | None = None
-    ) -> "list[Example | Lost]":
-        from reelsift.media.examples import Example
-        from reelsift.workflows.children import Lost
-        from reelsift.workflows.stills import Still
-
+    ) -> list[Example | Lost]:
         known = snapshot.videos if snapshot else {}
         stills = [Still(canonical(m.video), m.time, known.get(m.video)) for m in moments]
         return [
@@ -187,14 +171,12 @@ class Searching(Base):
             for moment, picture in zip(moments, self._pictures(stills), strict=True)
         ]
 
-    def _pictures(self, stills: "Sequence[Still]") -> "list[Array | Lost]":
+    def _pictures(self, stills: Sequence[Still]) -> list[Array | Lost]:
         """This forks, so a threaded server replaces it."""
-        from reelsift.workflows.stills import Still, decode_each
-
         return decode_each(Still.picture, stills)
 
 
-def topic_name(examples: "Sequence[Example]") -> str:
+def topic_name(examples: Sequence[Example]) -> str:
     """A query is named after its first picture."""
     return PurePath(examples[0].name).stem
 

@@ -4,11 +4,13 @@ import hashlib
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy.fft import dct
 
 from reelsift.arrays import Array, Ragged
 from reelsift.features.extractor import PictureExtractor
 from reelsift.features.rows import as_row, upright
 from reelsift.kernels.products import ZERO
+lazy from reelsift.features.siglip import embed_picture, embed_texts, vector_size
 
 STEPS = 28  # A byte's steps for each standard deviation, which leaves room for 4.5 of those.
 
@@ -19,13 +21,9 @@ class Embedding(PictureExtractor, frozen=True, tag="embedding"):
     model: str  # of the SigLIP family: a folder, or a hub name with or without `@revision`
 
     def extract(self, picture: Array, inside: tuple[slice, slice], zoom: float = 1) -> Ragged:
-        from reelsift.features.siglip import embed_picture
-
         return _row(embed_picture(self.model, picture[inside]), picture.shape)
 
     def describe_noise(self) -> Ragged:
-        from reelsift.features.siglip import vector_size
-
         return _row(np.zeros(vector_size(self.model)), (64, 64))
 
     def describe_object(self, picture: Array, box: tuple[int, int, int, int]) -> Ragged:
@@ -44,8 +42,6 @@ class Embedding(PictureExtractor, frozen=True, tag="embedding"):
 
     def describe_texts(self, texts: Sequence[str]) -> Array:
         """(texts, size) unit vectors, along the axes that descriptors use."""
-        from reelsift.features.siglip import embed_texts
-
         return _spread(embed_texts(self.model, texts))
 
 
@@ -61,7 +57,5 @@ def _row(vector: Array, shape: tuple[int, ...]) -> Ragged:
 
 def _spread(vectors: Array) -> Array:
     """A fixed rotation. Without it, a few huge values would leave the rest only a few steps."""
-    from scipy.fft import dct
-
     signs = np.frombuffer(hashlib.shake_128(b"reelsift").digest(vectors.shape[1]), np.uint8) % 2
     return dct(vectors * (1.0 - 2.0 * signs), norm="ortho")

@@ -5,6 +5,8 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+lazy from librosa.filters import mel  # `librosa.feature` would take longer still to import.
+lazy from scipy.fft import dct
 
 from reelsift.arrays import Array, Ragged
 from reelsift.features.extractor import SoundExtractor
@@ -66,10 +68,6 @@ def _frame_size(sample_rate: int) -> int:
 
 @cache
 def _transforms(sample_rate: int) -> tuple[Array, Array, Array]:
-    # Slow to import, so only tasks that meet sound pay. `librosa.feature` would be slower still.
-    from librosa.filters import mel
-    from scipy.fft import dct
-
     size, count = _frame_size(sample_rate), math.floor(3 * math.log(sample_rate))
     bands = mel(sr=sample_rate, n_fft=size, n_mels=count, htk=True, norm=None, dtype=np.float64)
     return np.hamming(size), bands, dct(np.eye(count), axis=0, norm="ortho")[:COEFFICIENTS]

@@ -1,6 +1,8 @@
 """From scores to probabilities (Platt, 1999)."""
 
 import numpy as np
+lazy from scipy.optimize import minimize
+lazy from scipy.special import expit
 
 from reelsift.arrays import Array, Columns
 
@@ -17,9 +19,6 @@ def logistic(log_odds: Array) -> Array:
 
 def fit_calibration(scores: Array, positive: Array) -> Columns:
     """The odds are those among these examples. The slope is positive, so order is kept."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
-
     mean, width = scores.mean(), scores.std() or 1.0
     design = np.column_stack([(scores - mean) / width, np.ones(len(scores))])
     # Platt's soft targets keep the slope finite when the classes do not overlap.

@@ -6,6 +6,7 @@ Margins are (n, channels), NaN where missing. Every rule is fitted to held-out m
 from typing import Literal
 
 import numpy as np
+lazy from scipy.optimize import nnls
 
 from reelsift.arrays import Array, Columns
 from reelsift.evaluation.detection import at_target_ratio
@@ -78,8 +79,6 @@ def _separation(margins: Array, positive: Array) -> tuple[float, float, float, f
 
 def _discounted(separations: Array, margins: Array, positive: Array) -> Array:
     """Fisher's weights, none negative: channels that make the same mistakes count only once."""
-    from scipy.optimize import nnls
-
     errors = np.zeros(margins.shape)
     for side in (positive, ~positive):
         errors[side] = np.nan_to_num(margins[side] - np.nanmean(margins[side], axis=0))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 import numpy as np
+lazy from sklearn.svm import SVC
 
 from reelsift.arrays import Array, Columns
 from reelsift.learning.classifier import Classifier, balancing_weights
@@ -68,8 +69,6 @@ class KernelSvms(Classifier, frozen=True):
 
     def _solve(self, gram: Array, positive: Array, bags: Sequence[Array]) -> tuple[Array, float]:
         """The mean of the bags' SVMs, as a coefficient for each row of `gram` and a bias."""
-        from sklearn.svm import SVC
-
         svm = SVC(C=self.cost / (gram.diagonal().mean() or 1), kernel="precomputed", random_state=0)
         # Holding a fold out can leave a very small bag without negatives.
         bags = [bag for bag in bags if not positive[bag].all()]

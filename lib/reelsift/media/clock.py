@@ -1,10 +1,10 @@
 """One continuous timeline from the timestamps of a file's packets."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import av
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = av.Packet[Any]
 
 LONGEST_STEP_BACK = 0.5  # seconds; anything longer is a clock that restarted
 LONGEST_BROADCAST_GAP = 60.0  # seconds; anything longer is a splice, not lost signal

@@ -92,7 +92,7 @@ def read_image(source: Source, path: ImagePath) -> tuple[Array, Array | None]:
         raise InputError(f"{path}: {cause}") from error
     if image.mode.startswith(("I", "F")):  # Pillow would clip deep grey to white.
         deep = np.asarray(image, np.float32)
-        image = Image.fromarray(np.uint8(deep.clip(0) * (255 / max(deep.max(), 1e-9)) + 0.5))
+        image = Image.fromarray(np.uint8(deep.clip(0) * (255 / max(float(deep.max()), 1e-9)) + 0.5))
     if not image.has_transparency_data:
         return np.asarray(image.convert("RGB")), None
     pixels = np.asarray(image.convert("RGBA"))

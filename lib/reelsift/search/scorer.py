@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from reelsift.arrays import Array, Columns, Ragged, concatenate, take
 from reelsift.settings import Choice
-
-Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Piece:
     figures: Columns = field(default_factory=dict)  # of the whole collection, from the census
     _memory: dict[object, Any] = field(default_factory=dict)
 
-    def derived(self, make: Callable[..., Derived], *arguments: object) -> Derived:
+    def derived[Derived](self, make: Callable[..., Derived], *arguments: object) -> Derived:
         """`make(self, *arguments)`, worked out once for all queries."""
         if (key := (make, arguments)) not in self._memory:
             self._memory[key] = make(self, *arguments)
@@ -57,7 +55,7 @@ class Scorer(Choice, frozen=True):
         """Whether its parts are worth keeping in memory. Raw descriptors may be terabytes."""
         return bool(self.ENCODING)
 
-    def of_channel(self, number: int) -> "Scorer":
+    def of_channel(self, number: int) -> Scorer:
         """The scorer that prepares, scores and combines for one of a preset's channels."""
         return self
 
@@ -77,11 +75,11 @@ class Scorer(Choice, frozen=True):
         """Shots, best first: `shot`, `score` and the `key` of the best frame."""
         raise NotImplementedError
 
-    def census(self) -> "Scorer | None":
+    def census(self) -> Scorer | None:
         """A pass that comes first, once a snapshot, and whose result is a channel's figures."""
         return None
 
-    def reranker(self) -> "Scorer | None":
+    def reranker(self) -> Scorer | None:
         """A pass that comes last, whose query is this one's ranking."""
         return None
 

@@ -5,6 +5,8 @@ from collections import defaultdict
 from importlib import resources
 from typing import Any
 
+lazy from rdflib import Graph
+
 from reelsift.errors import InputError, needing
 from reelsift.formats.spreadsheet import TextPath, read_text
 
@@ -46,8 +48,6 @@ def read_ontology(path: TextPath | None = None) -> dict[str, set[str]]:
 
 
 def _graph(path: TextPath) -> Any:
-    from rdflib import Graph
-
     text = read_text(path).lstrip()
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"{path}: over {MOST_CHARACTERS:,} characters; keep the classes you need")

@@ -5,6 +5,8 @@ from collections import Counter
 from functools import cache
 from typing import Any
 
+lazy from nltk.corpus.reader import WordNetError
+
 from reelsift.errors import InputError
 from reelsift.semantics.language import wordnet_reader
 
@@ -43,12 +45,10 @@ def probable_senses(word: str, kind: str = NOUN) -> list[Sense]:
 
 def named_sense(name: str) -> Sense:
     """From a name such as bank.n.01."""
-    from nltk.corpus.reader import WordNetError
-
     try:
         if name.split(".")[-2] in (NOUN, VERB) and int(name.split(".")[-1]) > 0:
             return wordnet_reader().synset(name)
-    except (WordNetError, ValueError, LookupError):
+    except WordNetError, ValueError, LookupError:
         pass
     raise InputError(f"WordNet has no noun or verb {name!r}; `reelsift senses WORD` lists them")
 

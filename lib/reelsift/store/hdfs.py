@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 from xml.etree import ElementTree
 
 import requests
@@ -29,7 +29,6 @@ from reelsift.store import remote
 from reelsift.store.filesystem import Entry, FileSystem
 from reelsift.store.remote import Location, Unavailable, persist
 
-T = TypeVar("T")
 Status = dict[str, Any]
 
 ADDRESSES = "REELSIFT_WEBHDFS"
@@ -126,7 +125,7 @@ def task_environment(uris: Iterable[str]) -> dict[str, str]:
 def _status(uri: str) -> Status | None:
     try:
         return _ask(uri, lambda client, path: client.status(path))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
 
 
@@ -159,11 +158,11 @@ def _discard(draft: str) -> None:
         _ask_once(draft, lambda client, path: client.delete(path))
 
 
-def _ask(uri: str, request: Callable[[Client, str], T]) -> T:
+def _ask[T](uri: str, request: Callable[[Client, str], T]) -> T:
     return persist(lambda: _ask_once(uri, request))
 
 
-def _ask_once(uri: str, request: Callable[[Client, str], T]) -> T:
+def _ask_once[T](uri: str, request: Callable[[Client, str], T]) -> T:
     """Try each NameNode once, and turn a failure into an OSError that names the location."""
     client = _client(namenodes(Location.of(uri)), _identity(), remote.timeout(), os.getpid())
     try:

@@ -6,7 +6,6 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import TypeVar
 
 import msgspec
 
@@ -16,7 +15,6 @@ from reelsift.store.records import FORMAT, Change, Checkpoint, Manifest
 from reelsift.store.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
-Record = TypeVar("Record")
 
 MANIFESTS, CHECKPOINTS = "snapshots", "checkpoints"
 CHECKPOINT_EVERY = 20  # manifests
@@ -154,7 +152,7 @@ class History:
         self._filesystem.create(self._uri(folder, number), io.BytesIO(msgspec.json.encode(sealed)))
         return sealed.seal
 
-    def _read(self, folder: str, number: int, kind: type[Record]) -> tuple[Record, str]:
+    def _read[Record](self, folder: str, number: int, kind: type[Record]) -> tuple[Record, str]:
         uri = self._uri(folder, number)
         try:
             sealed = msgspec.json.decode(self._filesystem.read(uri), type=_Sealed)

@@ -16,7 +16,7 @@ class LocalDisk(FileSystem):
     def stat(self, uri: str) -> Entry | None:
         try:
             found = os.stat(uri)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         return _entry(uri, found)
 

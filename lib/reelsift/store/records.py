@@ -46,7 +46,7 @@ class Video(Struct, frozen=True, omit_defaults=True, gc=False):
     changed_ns: int = 0  # While this, the size and the time stay, so has the content.
     failed_stages: tuple[str, ...] = ()  # It is usable, but was refused when read again for these.
 
-    def unread(self) -> "Video":
+    def unread(self) -> Video:
         facts = self.path, self.size, self.modified_ms, self.given_shots, self.is_example
         return Video(self.id, *facts, sha256=self.sha256, changed_ns=self.changed_ns)
 
@@ -74,10 +74,10 @@ class Part(Struct, frozen=True, omit_defaults=True):
     dead: int = 0  # the `weight` of the videos that it has lost
     must_go: bool = False  # Its dead rows may be those of a video that was removed.
 
-    def only(self, videos: Container[int]) -> "Part":
+    def only(self, videos: Container[int]) -> Part:
         return replace(self, videos={id_: n for id_, n in self.videos.items() if id_ in videos})
 
-    def without(self, videos: Set[int]) -> "Part":
+    def without(self, videos: Set[int]) -> Part:
         """The part once the rows of `videos` have died."""
         if self.videos.keys().isdisjoint(videos):
             return self
@@ -118,7 +118,7 @@ class Trained(Struct, frozen=True):
     vocabularies: tuple[File, ...]
     words: tuple[int, ...]
     labels: dict[str, File]
-    concepts: "Trained | None" = None  # a bank whose scores are further features
+    concepts: Trained | None = None  # a bank whose scores are further features
 
     @property
     def files(self) -> Iterator[File]:

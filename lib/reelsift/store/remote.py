@@ -5,7 +5,7 @@ import logging
 import math
 import os
 from collections.abc import Callable
-from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
 import tenacity
 
@@ -13,7 +13,6 @@ from reelsift.errors import InputError
 from reelsift.store.filesystem import Entry
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 TIMEOUT = "REELSIFT_STORE_TIMEOUT"
 PATIENCE = "REELSIFT_STORE_PATIENCE"
@@ -29,7 +28,7 @@ class Location(NamedTuple):
     path: str  # Literal text, with no leading slash.
 
     @classmethod
-    def of(cls, uri: str) -> "Location":
+    def of(cls, uri: str) -> Location:
         # Not urlsplit, for which "#" and "?" end a path.
         scheme, _, rest = uri.partition("://")
         authority, _, path = rest.partition("/")
@@ -60,7 +59,7 @@ def inherited(*names: str) -> dict[str, str]:
     return {name: value for name in (*names, TIMEOUT, PATIENCE) if (value := os.environ.get(name))}
 
 
-def persist(request: Callable[[], T]) -> T:
+def persist[T](request: Callable[[], T]) -> T:
     """Make a request, and repeat it while the server is unavailable and patience lasts."""
 
     def warn(state: tenacity.RetryCallState) -> None:

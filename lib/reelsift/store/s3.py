@@ -55,7 +55,7 @@ class S3(FileSystem):
                 _ask(uri, "put_object", Body=content.read(), Metadata=mark, IfNoneMatch="*")
             else:
                 _put_parts(uri, content, max(PART_BYTES, size // MAX_PARTS + 1), mark)
-        except (FileExistsError, FileNotFoundError):
+        except FileExistsError, FileNotFoundError:
             # If a reply was lost, the repeat found the key taken or the upload gone: by us.
             if not (winner := _head(uri)):
                 raise

@@ -86,7 +86,7 @@ class Snapshot:
             models=self.models,
         )
 
-    def after(self, changes: Iterable[Change]) -> "Snapshot":
+    def after(self, changes: Iterable[Change]) -> Snapshot:
         """Changes fit any snapshot, not just the one they were made for, so runs need no lock."""
         new = Snapshot(*(copy(getattr(self, each.name)) for each in fields(self)))
         for change in changes:

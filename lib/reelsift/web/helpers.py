@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from reelsift.arrays import Array
 from reelsift.collection import Collection
@@ -20,8 +20,6 @@ from reelsift.workflows.children import Lost, Pulse
 from reelsift.workflows.filters import Filter
 from reelsift.workflows.stills import Still, as_jpeg, decode_each, open_source
 
-Result = TypeVar("Result")
-
 
 class Undecodable(InputError):
     """A source gave no frame or clip. It may yet come back, so this is never cached."""
@@ -32,7 +30,7 @@ class Helpers:
         self._count, self._lock = count, threading.Lock()
         self._pool = self._new_pool()
 
-    def call(self, work: Callable[..., Result], *arguments: Any) -> Result:
+    def call[Result](self, work: Callable[..., Result], *arguments: Any) -> Result:
         pool = self._pool
         try:
             return pool.submit(work, *arguments).result()
@@ -78,7 +76,7 @@ def clip(video: Video, start: float, end: float) -> bytes:
     return _decoded(make)
 
 
-def _decoded(work: Callable[[Pulse], Result]) -> Result:
+def _decoded[Result](work: Callable[[Pulse], Result]) -> Result:
     (result,) = decode_each(lambda _, pulse: work(pulse), [None])
     if isinstance(result, Lost):
         raise Undecodable(result.reason)

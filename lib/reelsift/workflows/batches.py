@@ -3,15 +3,12 @@
 import heapq
 import math
 from collections.abc import Sequence
-from typing import TypeVar
 
 from reelsift.store.records import Part
 from reelsift.workflows.launch import Launcher
 
-Item = TypeVar("Item")
 
-
-def deal(weighted: Sequence[tuple[Item, float]], count: int) -> list[list[Item]]:
+def deal[Item](weighted: Sequence[tuple[Item, float]], count: int) -> list[list[Item]]:
     """Up to `count` piles of nearly equal weight, the heaviest first."""
     piles: list[tuple[float, int, list[Item]]] = [(0.0, number, []) for number in range(count)]
     for item, weight in sorted(weighted, key=lambda pair: -pair[1]):
@@ -21,7 +18,7 @@ def deal(weighted: Sequence[tuple[Item, float]], count: int) -> list[list[Item]]
     return [pile for _, _, pile in sorted(piles, reverse=True) if pile]
 
 
-def pack(weighted: Sequence[tuple[Item, float]], capacity: float) -> list[list[Item]]:
+def pack[Item](weighted: Sequence[tuple[Item, float]], capacity: float) -> list[list[Item]]:
     """Runs of items, in order and of about equal weight, that average no more than `capacity`."""
     total = sum(weight for _, weight in weighted)
     count, before = math.ceil(total / capacity), 0.0

@@ -10,14 +10,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Pipe, wait
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import cv2
 
 from reelsift.errors import ReelsiftError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Send = Callable[[Any], None]
 Pulse = Callable[[], None]
 
@@ -82,7 +80,7 @@ class Lost:
     was_killed: bool = False  # from outside, so the item is not to blame
 
 
-def guarded(
+def guarded[Item, Result](
     work: Callable[[Item, Pulse], Iterable[Result]], items: Sequence[Item], children: int = 1
 ) -> Iterator[tuple[Item, Result | Lost]]:
     """What `work(item, pulse)` yields for each item, from children that may crash or hang.
@@ -129,7 +127,7 @@ def next_to_speak(children: Iterable[Child], timeout: float | None = None) -> Ch
     return next((by_pipe[pipe] for pipe in wait(by_pipe, timeout)), None)
 
 
-def _work_through(
+def _work_through[Item](
     work: Callable[[Item, Pulse], Iterable[Any]], items: Iterable[Item], send: Send
 ) -> None:
     last = time.monotonic()

@@ -32,7 +32,7 @@ def errors_in(records: Iterable[logging.LogRecord]) -> str:
     return _text(record for record in records if record.levelno >= logging.ERROR)
 
 
-def client_cause(records: Sequence[logging.LogRecord], job: "YarnJob | None") -> str:
+def client_cause(records: Sequence[logging.LogRecord], job: YarnJob | None) -> str:
     if traceback := _TRACEBACK.search(printed := _text(records)):  # Spark passes them on.
         return traceback[0]
     # A client that fails before its job starts logs no error, but its last lines say why.

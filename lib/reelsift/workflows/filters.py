@@ -50,7 +50,7 @@ class Filter:
         parts = {"below": " or ".join(self.folders), "since": self.since, "until": self.until}
         return ", ".join(f"{word} {value}" for word, value in parts.items() if value)
 
-    def checked(self, videos: Iterable[Video]) -> "Filter | None":
+    def checked(self, videos: Iterable[Video]) -> Filter | None:
         """None if it narrows nothing. Admitting no video is an error, as a mistyped folder does."""
         if self and not any(map(self, videos)):
             raise InputError(f"the store has no video {self}; widen the filter")

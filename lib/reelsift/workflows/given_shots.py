@@ -88,5 +88,5 @@ def _frame_clock(video: str, pulse: Pulse) -> Iterator[tuple[float, float]]:
         with open_video(video, pulse) as reader:
             if reader.frame_rate and (frame := next(reader.frames(), None)):
                 yield frame.time, reader.frame_rate
-    except (MediaError, OSError):
+    except MediaError, OSError:
         return

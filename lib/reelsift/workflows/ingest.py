@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -24,10 +23,7 @@ from reelsift.workflows.indexes import borrow_vocabularies, update_indexes
 from reelsift.workflows.launch import Launcher
 from reelsift.workflows.rounds import rounds
 from reelsift.workflows.spans import Span, plan_batches
-
-if TYPE_CHECKING:
-    from reelsift.workflows.upkeep.estimating import Estimate
-
+lazy from reelsift.workflows.upkeep.estimating import Estimate
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +34,7 @@ STILL_COPYING = "still_copying: it changed while it was being read"
 class Ingested:
     snapshot: int  # the store's newest afterwards
     videos: tuple[Video, ...]  # those that this run read, or would read
-    estimate: "Estimate | None" = None  # in a dry run
+    estimate: Estimate | None = None  # in a dry run
 
     @property
     def refused(self) -> tuple[Video, ...]:

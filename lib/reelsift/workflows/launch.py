@@ -19,6 +19,9 @@ from pathlib import Path
 from typing import Any, Self
 
 import cv2
+lazy from mrjob.conf import ClearedValue, dump_mrjob_conf
+lazy from mrjob.emr import EMRJobRunner
+lazy from mrjob.step import StepFailedException
 
 from reelsift.errors import InputError, ReelsiftError
 from reelsift.store.filesystem import scheme_of, task_environment
@@ -163,8 +166,6 @@ class Launcher:
         return [*confs, self._write_conf("defaults", defaults), *self.options.conf]
 
     def _write_conf(self, name: str, settings: dict[str, Any]) -> str:
-        from mrjob.conf import dump_mrjob_conf
-
         with (self._local_folder / f"{name}.conf").open("w") as file:
             dump_mrjob_conf({"runners": {self.options.runner or "inline": settings}}, file)
         return file.name
@@ -173,8 +174,6 @@ class Launcher:
         if self.options.runner == "hadoop":
             return ["-D", f"mapreduce.job.tags={self._tag}"]
         if self.options.runner == "emr":
-            from mrjob.conf import ClearedValue
-
             # mrjob would upload the bootstrap's files again for every job.
             booted = self._write_conf("booted", {"bootstrap": ClearedValue([])})
             return ["--cluster-id", self._emr.get_cluster_id(), f"--conf-path={booted}"]
@@ -183,8 +182,6 @@ class Launcher:
     @cached_property
     def _emr(self) -> Any:
         """A runner that holds the conf's cluster, or one of our own that ends with the workflow."""
-        from mrjob.emr import EMRJobRunner
-
         confs = self._conf_paths(self.store.locate(f"{self.work}/cluster"))
         owner = self._cleanup.enter_context(EMRJobRunner(conf_paths=confs, label="reelsift"))
         if not owner.get_cluster_id():
@@ -211,8 +208,6 @@ class Launcher:
                 raise ReelsiftError(f"the {name} job failed: {cause.strip()}") from error
 
     def _cause_without_note(self, records: Sequence[logging.LogRecord], error: Exception) -> str:
-        from mrjob.step import StepFailedException
-
         if not (self.options.is_cluster and isinstance(error, StepFailedException)):
             return f"{failures.errors_in(records)}\n{error}"
         if self.options.runner == "emr":

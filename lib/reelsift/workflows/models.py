@@ -42,7 +42,7 @@ class Model:
         }
 
     @classmethod
-    def named(cls, store: Store, snapshot: Snapshot, name: str) -> "Model":
+    def named(cls, store: Store, snapshot: Snapshot, name: str) -> Model:
         """A stored model whose vocabularies are still the store's."""
         if name not in snapshot.models:
             known = ", ".join(sorted(snapshot.models)) or "none"

@@ -2,14 +2,12 @@
 
 import tempfile
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct
 
 from reelsift.store.store import Store
 from reelsift.workflows import wire
-
-Key = TypeVar("Key")
 
 
 class Parcel(Struct, frozen=True):
@@ -18,7 +16,7 @@ class Parcel(Struct, frozen=True):
     length: int
 
 
-def post_parcels(
+def post_parcels[Key](
     store: Store, folder: str, contents: Iterable[tuple[Key, object]]
 ) -> list[tuple[Key, Parcel]]:
     """Store several values in one file, holding one at a time. Each keeps its key."""

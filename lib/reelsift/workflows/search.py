@@ -47,7 +47,7 @@ class Searcher:
         snapshot: Snapshot,
         name: str,
         options: Options,
-        earlier: "Searcher | None" = None,
+        earlier: Searcher | None = None,
     ) -> None:
         """What the searcher of an `earlier` snapshot has read is not read again."""
         self.snapshot, self._store, self._options = snapshot, store, options
@@ -160,7 +160,7 @@ class Searcher:
         rankings = self.scanner.run(plan, launcher, pool, videos)
         if reranker := plan.scorer.reranker():
             follow_up = partial(plan.scorer.follow_up, figures=plan.figures)
-            queries = list(map(follow_up, plan.queries, rankings))
+            queries = list(map(follow_up, plan.queries, rankings, strict=True))
             plan = replace(plan, scorer=reranker, queries=queries)
             rankings = self.scanner.run(plan, launcher, pool, videos)
         return rankings

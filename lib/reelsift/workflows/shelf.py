@@ -2,11 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from reelsift.store.records import File
-
-Content = TypeVar("Content")
 
 MOST_BYTES = 2 << 30
 
@@ -14,7 +12,7 @@ MOST_BYTES = 2 << 30
 class Shelf:
     """Files never change, so what was read from one holds for as long as a snapshot names it."""
 
-    def __init__(self, sizes: Iterable[tuple[File, int]], earlier: "Shelf | None" = None) -> None:
+    def __init__(self, sizes: Iterable[tuple[File, int]], earlier: Shelf | None = None) -> None:
         """Has room for the first of these files, and begins with those that `earlier` had read."""
         self._room, used = set[File](), 0
         for file, size in sizes:
@@ -28,7 +26,7 @@ class Shelf:
     def has_room(self, file: File) -> bool:
         return file in self._room
 
-    def get(self, file: File, read: Callable[[], Content]) -> Content:
+    def get[Content](self, file: File, read: Callable[[], Content]) -> Content:
         """`read()`, once if there is room for the file."""
         if file not in self._room:
             return read()

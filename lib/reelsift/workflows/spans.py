@@ -92,7 +92,7 @@ def measure(paths: list[str], cores: int) -> Mapping[str, Extent]:
             with open_video(path, pulse) as reader:
                 if 0 < reader.stated_duration < LONGEST:
                     yield Extent(reader.stated_duration, reader.pixels, reader.seeks)
-        except (MediaError, OSError):
+        except MediaError, OSError:
             return
 
     extents = guarded(probe, paths, children=min(cores, 16))

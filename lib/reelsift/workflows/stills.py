@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 
@@ -14,9 +14,6 @@ from reelsift.store.filesystem import filesystem_for
 from reelsift.store.records import Video
 from reelsift.workflows.children import Lost, Pulse, guarded
 from reelsift.workflows.spans import open_video
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Still(NamedTuple):
@@ -44,7 +41,7 @@ def open_source(path: str, ingested: Video | None, pulse: Pulse) -> Iterator[Rea
         yield reader
 
 
-def decode_each(
+def decode_each[Item, Result](
     work: Callable[[Item, Pulse], Result], items: Sequence[Item]
 ) -> list[Result | Lost]:
     """`work(item, pulse)` for each item, in forked children; Lost where a file lets it down."""

@@ -24,6 +24,7 @@ from reelsift.workflows.ingest import Ingested, ingest, pending
 from reelsift.workflows.launch import Launcher
 from reelsift.workflows.models import WORDS, Model
 from reelsift.workflows.vocabularies import load_tree
+lazy from reelsift.workflows.training_report import write_training_report
 
 FUSED = "fused"
 
@@ -49,8 +50,6 @@ class Training:
 
     def report(self, path: str) -> None:
         """Write one HTML file with DET and precision-recall curves, and a heat map."""
-        from reelsift.workflows.training_report import write_training_report
-
         write_training_report(path, self.model, self.features, self.held_out)
 
 

@@ -1,13 +1,10 @@
 import logging
-from typing import TYPE_CHECKING
 
 import click
 
 from reelsift.cli.options import with_collection
 from reelsift.formats.config import KEEP_DAYS
-
-if TYPE_CHECKING:
-    from reelsift.collection import Collection
+lazy from reelsift.collection import Collection
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +21,12 @@ keep_option = click.option(
 @with_collection
 @keep_option
 @click.option("--dry-run", is_flag=True, help="Say what would go, and change nothing.")
-def clean_command(collection: "Collection", keep_days: float, dry_run: bool) -> None:
+def clean_command(collection: Collection, keep_days: float, dry_run: bool) -> None:
     """Delete removed videos' rows, old snapshots, and what dead runs left."""
     clean(collection, keep_days, dry_run)
 
 
-def clean(collection: "Collection", keep_days: float, dry_run: bool = False) -> None:
+def clean(collection: Collection, keep_days: float, dry_run: bool = False) -> None:
     cleaned = collection.clean(keep_days=keep_days, dry_run=dry_run)
     log.info(
         "%s %d files of %.1f MB. %.1f MB stay, for snapshot %d and later ones.",

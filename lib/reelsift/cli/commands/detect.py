@@ -1,5 +1,5 @@
 import logging
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,10 +9,9 @@ from reelsift.cli.reading import with_reading
 from reelsift.cli.results import Results, with_results
 from reelsift.errors import InputError
 from reelsift.hits import Detection
-
-if TYPE_CHECKING:
-    from reelsift.collection import Collection
-    from reelsift.workflows.filters import Filter
+lazy from reelsift.collection import Collection
+lazy from reelsift.formats.kits import named_kit, read_kits
+lazy from reelsift.workflows.filters import Filter
 
 log = logging.getLogger(__name__)
 
@@ -33,19 +32,17 @@ log = logging.getLogger(__name__)
 @with_results
 @report_option
 def detect_command(
-    collection: "Collection",
+    collection: Collection,
     model: str | None,
     kits: str | None,
     text: str | None,
     preset: str | None,
-    within: "Filter",
+    within: Filter,
     results: Results,
     report: str | None,
     **reading: Any,
 ) -> None:
     """Rank the store's videos for a model's labels, or for events described in words."""
-    from reelsift.formats.kits import named_kit, read_kits
-
     options: dict[str, Any] = {"preset": preset, "top": results.top, "within": within}
     if sum(map(bool, (model, kits, text))) != 1:
         raise InputError("give one of --model, --kits and --text")

@@ -1,20 +1,16 @@
-from typing import TYPE_CHECKING
-
 import click
 
 from reelsift.cli.options import format_option, with_collection
 from reelsift.cli.output import write_records
 from reelsift.errors import ReelsiftError
-
-if TYPE_CHECKING:
-    from reelsift.collection import Collection
+lazy from reelsift.collection import Collection
 
 
 @click.command()
 @click.argument("sources", nargs=-1, metavar="[SOURCE...]")
 @with_collection
 @format_option()
-def doctor_command(collection: "Collection", sources: tuple[str, ...], layout: str) -> None:
+def doctor_command(collection: Collection, sources: tuple[str, ...], layout: str) -> None:
     """Check the workers with a tiny job, before a long one."""
     checkups = collection.doctor(sources)
     records = [

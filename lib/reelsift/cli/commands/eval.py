@@ -4,6 +4,8 @@ import click
 
 from reelsift.cli.options import format_option
 from reelsift.cli.output import write_records
+lazy from reelsift.evaluation.ranking import means
+lazy from reelsift.workflows.evaluating import evaluate_files
 
 
 @click.command()
@@ -25,9 +27,6 @@ def eval_command(run: str, truth: str, layout: str, **options: Any) -> None:
     a MED detection table       a MED Ref table    AP, pMiss@TER, pFA, NDC, R0
     detect's JSON or CSV hits   a label table      the same
     """
-    from reelsift.evaluation.ranking import means
-    from reelsift.workflows.evaluating import evaluate_files
-
     subject, measures = evaluate_files(run, truth, **options)
     overall = means(measures)
     rows = [{subject: name} | values for name, values in (*measures.items(), ("all", overall))]

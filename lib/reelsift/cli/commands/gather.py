@@ -7,6 +7,7 @@ import click
 from reelsift.cli.options import format_option
 from reelsift.cli.output import write_records
 from reelsift.cli.reading import with_reading
+lazy from reelsift.workflows.gathering import Gathered, gather
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +25,6 @@ log = logging.getLogger(__name__)
 @format_option()
 def gather_command(layout: str, **given: Any) -> None:
     """Find examples of events from the words of their kits, for `train`."""
-    from reelsift.workflows.gathering import Gathered, gather
-
     gathered = gather(**{name: value for name, value in given.items() if value is not None})
     write_records([example._asdict() for example in gathered], Gathered._fields, layout)
     log.info(

@@ -1,16 +1,14 @@
 import logging
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from reelsift.cli.options import REFUSED_SOME, with_collection
 from reelsift.cli.output import printable
 from reelsift.formats.config import PUBLISH_MINUTES
-
-if TYPE_CHECKING:
-    from reelsift.collection import Collection
-    from reelsift.workflows.ingest import Ingested
+lazy from reelsift.collection import Collection
+lazy from reelsift.workflows.ingest import Ingested
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +30,7 @@ MOST_LISTED = 50
     help="How often a long run publishes.",
 )
 @click.option("--dry-run", is_flag=True, help="List the files to read; estimate time and space.")
-def ingest_command(collection: "Collection", **arguments: Any) -> None:
+def ingest_command(collection: Collection, **arguments: Any) -> None:
     """Add videos, or folders of them, to a store."""
     result = collection.ingest(**arguments)
     if arguments["dry_run"]:
@@ -44,7 +42,7 @@ def ingest_command(collection: "Collection", **arguments: Any) -> None:
     sys.exit(REFUSED_SOME if result.refused else 0)
 
 
-def summarise(result: "Ingested") -> None:
+def summarise(result: Ingested) -> None:
     troubled = [video for video in result.videos if video.status != "ok"]
     for video in troubled[:MOST_LISTED]:
         log.warning("%s %s (%s)", video.status.capitalize(), video.path, video.reason)

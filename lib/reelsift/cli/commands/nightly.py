@@ -4,6 +4,7 @@ import click
 import msgspec
 
 from reelsift.cli.options import REFUSED_SOME
+lazy from reelsift.collection.nightly import nightly
 
 
 @click.command()
@@ -13,8 +14,6 @@ from reelsift.cli.options import REFUSED_SOME
 @click.option("--allow-deletions", is_flag=True, help="Believe a source that has lost many files.")
 def nightly_command(config: str, **options: bool) -> None:
     """Follow the sources, report hits in what is new, compact and clean up. Prints a summary."""
-    from reelsift.collection.nightly import nightly
-
     summary = nightly(config, **options)
     click.echo(msgspec.json.encode(summary))
     sys.exit({"failed": 1, "refused": REFUSED_SOME}.get(summary.status, 0))

@@ -1,14 +1,11 @@
 import logging
-from typing import TYPE_CHECKING
 
 import click
 
 from reelsift.cli.commands.clean import clean
 from reelsift.cli.options import with_collection
 from reelsift.cli.output import printable
-
-if TYPE_CHECKING:
-    from reelsift.collection import Collection
+lazy from reelsift.collection import Collection
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +16,7 @@ log = logging.getLogger(__name__)
 @click.option("--purge", is_flag=True, help="Erase them from disk now. No roll-back is then left.")
 @click.option("--dry-run", is_flag=True, help="List the videos, and change nothing.")
 def remove_command(
-    collection: "Collection", videos: tuple[str, ...], purge: bool, dry_run: bool
+    collection: Collection, videos: tuple[str, ...], purge: bool, dry_run: bool
 ) -> None:
     """Take videos out of a store, and keep them out. Their own files are left alone."""
     removed = collection.remove(videos, dry_run=dry_run)

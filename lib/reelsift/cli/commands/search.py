@@ -1,7 +1,6 @@
 import logging
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
 import click
 
@@ -10,11 +9,12 @@ from reelsift.cli.options import report_option, with_collection
 from reelsift.cli.results import Results, with_results
 from reelsift.errors import InputError
 from reelsift.hits import Hit, Moment, seconds_of
-
-if TYPE_CHECKING:
-    from reelsift.collection import Collection
-    from reelsift.media.examples import Example
-    from reelsift.workflows.filters import Filter
+lazy from reelsift.collection import Collection
+lazy from reelsift.collection.searching import topic_name
+lazy from reelsift.media.examples import Example
+lazy from reelsift.workflows.filters import Filter
+lazy from reelsift.workflows.queries import load_topics
+lazy from reelsift.workflows.sources import MEDIA_SUFFIX
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 def _box(text: str) -> tuple[int, int, int, int]:
     try:
         left, top, right, bottom = (round(float(side)) for side in text.split(","))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"--box {text}: give left,top,right,bottom in pixels") from None
     return left, top, right, bottom
 
@@ -51,7 +51,7 @@ def _moments(videos: Sequence[str], times: Sequence[str]) -> list[Moment]:
 @with_results
 @report_option
 def search_command(
-    collection: "Collection",
+    collection: Collection,
     images: tuple[str, ...],
     times: tuple[str, ...],
     mask: str | None,
@@ -59,7 +59,7 @@ def search_command(
     source: str | None,
     text: str | None,
     preset: str | None,
-    within: "Filter",
+    within: Filter,
     results: Results,
     report: str | None,
 ) -> None:
@@ -68,10 +68,6 @@ def search_command(
         raise InputError("give either images, a video with --at, --topics or --text")
     if not images and (mask or box or times):
         raise InputError("--mask, --box and --at go with images or a video")
-    from reelsift.collection.searching import topic_name
-    from reelsift.workflows.queries import load_topics
-    from reelsift.workflows.sources import MEDIA_SUFFIX
-
     for name in () if times else images:
         suffix = PurePath(name).suffix.lower()
         if suffix != ".gif" and MEDIA_SUFFIX.fullmatch(suffix):

@@ -3,6 +3,7 @@ import click
 from reelsift.cli.options import format_option
 from reelsift.cli.output import write_records
 from reelsift.errors import InputError
+lazy from reelsift.semantics.wordnet import all_senses
 
 
 @click.command()
@@ -10,8 +11,6 @@ from reelsift.errors import InputError
 @format_option()
 def senses_command(word: tuple[str, ...], layout: str) -> None:
     """List what a word can mean, for --sense."""
-    from reelsift.semantics.wordnet import all_senses
-
     text = " ".join(word).lower().replace("_", " ")
     if not (senses := all_senses(text)):
         raise InputError(f"WordNet has no noun or verb {text!r}; try another word for it")

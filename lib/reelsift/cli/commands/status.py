@@ -3,8 +3,9 @@ from dataclasses import asdict
 
 import click
 
-from reelsift.cli.options import format_option, open_collection, store_option
+from reelsift.cli.options import format_option, store_option
 from reelsift.cli.output import write_records
+lazy from reelsift.collection import Collection
 
 VIDEO_FIELDS = ("status", "reason", "width", "height", "duration", "has_audio", "shot_starts")
 
@@ -17,10 +18,10 @@ VIDEO_FIELDS = ("status", "reason", "width", "height", "duration", "has_audio", 
 def status_command(store: str, per_video: bool, snapshots: bool, layout: str) -> None:
     """Say what a store holds."""
     if snapshots:
-        kept = map(asdict, open_collection(store).snapshots())
+        kept = map(asdict, Collection(store).snapshots())
         write_records(kept, ("snapshot", "published", "run", "changes"), layout)
         return
-    found = open_collection(store).status()
+    found = Collection(store).status()
     videos = [video for video in found.videos if not video.is_example]
     if per_video:
         records = (

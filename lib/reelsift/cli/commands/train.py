@@ -1,6 +1,6 @@
 import logging
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -8,9 +8,7 @@ from reelsift.cli.commands.ingest import summarise
 from reelsift.cli.options import REFUSED_SOME, format_option, report_option, with_collection
 from reelsift.cli.output import write_records
 from reelsift.cli.reading import with_reading
-
-if TYPE_CHECKING:
-    from reelsift.collection import Collection
+lazy from reelsift.collection import Collection
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +26,7 @@ log = logging.getLogger(__name__)
 @format_option()
 @report_option
 def train_command(
-    collection: "Collection", layout: str, report: str | None, **arguments: Any
+    collection: Collection, layout: str, report: str | None, **arguments: Any
 ) -> None:
     """Learn events or concepts from examples, and print cross-validated figures."""
     training = collection.train(**arguments)

@@ -1,15 +1,12 @@
 import logging
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
 from reelsift.cli.options import format_option, with_collection
 from reelsift.cli.output import write_records
 from reelsift.errors import ReelsiftError
-
-if TYPE_CHECKING:
-    from reelsift.collection import Collection
+lazy from reelsift.collection import Collection
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +24,7 @@ ADVICE = {
     "--repair", is_flag=True, help="Make damaged files again, from the videos if need be."
 )
 @format_option()
-def verify_command(collection: "Collection", repair: bool, layout: str) -> None:
+def verify_command(collection: Collection, repair: bool, layout: str) -> None:
     """Check every file against its checksum, and name the videos that damage touches."""
     if not (damage := collection.verify(repair=repair)):
         log.info("Every file is intact.")

@@ -49,7 +49,7 @@ class Outbox:
         with (self._folder / ".lock").open("a") as lock:
             try:
                 fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except (BlockingIOError, PermissionError):
+            except BlockingIOError, PermissionError:
                 yield False
             else:
                 yield True
