@@ -40,7 +40,7 @@ def write_clip(path, frames=(), samples=None):
         tracks = []
         if frames:
             stream = container.add_stream("libx264", RATE, {"preset": "veryfast", "g": "24"})
-            stream.height, stream.width = frames[0].shape[:2]
+            stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
             tracks.append((stream, [av.VideoFrame.from_ndarray(each, "rgb24") for each in frames]))
         if samples is not None:
             frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")

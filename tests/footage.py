@@ -41,8 +41,8 @@ def write_video(path, frames, rate=10, times=None, **options):
     with av.open(str(path), "w") as container:
         settings = {"preset": "veryfast", "crf": "18", "g": "25"} | options
         stream = container.add_stream("libx264", rate=rate, options=settings)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.codec_context.time_base = Fraction(1, 1000)
+        stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
+        stream.cctx.time_base = Fraction(1, 1000)
         for index, picture in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
             frame.pts = round(1000 * (times[index] if times else index / rate))

@@ -27,7 +27,7 @@ def test_a_clip_has_just_its_own_frames_and_sound(tmp_path):
     tones = np.concatenate([sound(0, hertz) for hertz in (300, 600, 1200, 2400)])
     content = transcoded(write_clip(tmp_path / "a.mkv", frames, tones), 2, 3)
     with av.open(content) as clip:
-        assert [stream.codec.name for stream in clip.streams] == ["h264", "aac"]
+        assert [stream.cctx.codec.name for stream in clip.streams] == ["h264", "aac"]
         assert clip.duration / av.time_base == pytest.approx(1, abs=0.06)
         decoded = list(clip.decode())
     pictures = [f.to_ndarray(format="rgb24") for f in decoded if isinstance(f, av.VideoFrame)]

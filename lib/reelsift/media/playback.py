@@ -46,7 +46,7 @@ class _Film:
     def __init__(self, container: Any, start: float, end: float) -> None:
         options = {"preset": "ultrafast", "crf": "24", "maxrate": "6M", "bufsize": "6M", "g": "30"}
         self._stream = container.add_stream("libx264", 30, options)
-        self._stream.codec_context.time_base = _TICK
+        self._stream.cctx.time_base = _TICK
         self._start, self._end, self.is_done = start, end, False
         self._held: Frame | None = None  # on screen, and not yet written
         self._time = -1.0  # of the last frame written; negative before the first
@@ -73,15 +73,15 @@ class _Film:
     def _write(self, frame: Frame, time: float) -> list[Any]:
         if time < self._time + SHORTEST_FRAME:
             return []
-        stream = self._stream
+        codec = self._stream.cctx
         if self._time < 0:
             zoom = min(SIDE / max(frame.size), 1)
-            stream.width, stream.height = (max(2 * round(n * zoom / 2), 2) for n in frame.size)
+            codec.width, codec.height = (max(2 * round(n * zoom / 2), 2) for n in frame.size)
         self._time = time
-        small = cv2.resize(frame.picture, (stream.width, stream.height), None, 0, 0, cv2.INTER_AREA)
+        small = cv2.resize(frame.picture, (codec.width, codec.height), None, 0, 0, cv2.INTER_AREA)
         raw = av.VideoFrame.from_ndarray(small, "rgb24")
         raw.pts, raw.time_base = round((time - self._start) / _TICK), _TICK
-        return stream.encode(raw)
+        return self._stream.encode(raw)
 
 
 class _Track:

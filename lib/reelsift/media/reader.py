@@ -43,7 +43,7 @@ class Reader:
         self.damage = ""
         if not (self._picture or self._sound):
             raise MediaError("not_media: the file has neither picture nor sound")
-        if self._picture and not self._picture.codec_context:
+        if self._picture and not self._picture.cctx:
             raise MediaError("unknown_codec: no decoder reads this picture; convert it to H.264")
         if self.pixels > MOST_PIXELS:
             raise MediaError(f"too_large: frames of {self.pixels:,} pixels (limit {MOST_PIXELS:,})")
@@ -95,7 +95,7 @@ class Reader:
         converter = Converter(float((self._picture and self._picture.sample_aspect_ratio) or 1))
         # Sound alone is decoded even if unwanted, since nothing else would show it to be whole.
         wanted = [self._picture, self._sound if mixers or not self._picture else None]
-        decoders = {s.index: s.codec_context for s in wanted if s and s.codec_context}
+        decoders = {s.index: s.cctx for s in wanted if s and s.cctx}
         for decoder in decoders.values():
             decoder.thread_count = 1  # Tasks fill the cores.
         time, has_begun = 0.0, False
@@ -122,7 +122,7 @@ class Reader:
         assert self._picture
         for packet in packets:
             if packet.stream_index == self._picture.index:
-                decoder = self._picture.codec_context
+                decoder = self._picture.cctx
                 decoder.skip_frame = "NONREF" if skipper.may_skip(packet) else "DEFAULT"
             yield packet
 
@@ -195,7 +195,7 @@ class Reader:
 
 
 def _pixels(stream: Any) -> int:
-    return stream.width * stream.height if stream.codec_context else 0
+    return stream.cctx.width * stream.cctx.height if stream.cctx else 0
 
 
 def _open(file: BinaryIO) -> Any:

@@ -62,7 +62,7 @@ def make_footage(folder: Path) -> tuple[Path, Path]:
     for name, moves in VIDEOS.items():
         with av.open(str(videos / f"{name}.mp4"), "w") as container:
             stream = container.add_stream("libx264", RATE, {"preset": "veryfast"})
-            stream.width, stream.height = WIDTH, HEIGHT
+            stream.cctx.width, stream.cctx.height = WIDTH, HEIGHT
             for picture in (each for move in moves for each in _film(scenes[move.scene], move)):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
             container.mux(stream.encode())
