@@ -51,7 +51,7 @@ def per_event(scratch, collection, truth):
 def pictures(path):
     """One a second, for four seconds."""
     with av.open(path) as container:
-        rate = round(container.streams.video[0].average_rate)
+        rate = round(float(container.streams.video[0].average_rate))
         frames = list(container.decode(video=0))[::rate][:4]
         return [frame.to_ndarray(format="rgb24", width=320, height=240) for frame in frames]
 
